@@ -1,0 +1,53 @@
+"""Joint entity and relation extraction. Importing this package registers its Auto classes and its pipeline."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from transformers import AutoConfig, AutoModel, AutoProcessor
+from transformers.pipelines import PIPELINE_REGISTRY
+
+from .configuration_gance import GanceConfig
+from .errors import DataError, GanceError, TrainingError, UsageError
+from .evaluation.scores import score
+from .modeling_gance import GanceForJointExtraction, GanceOutput
+from .pipeline import TASK, JointExtractionPipeline
+from .processing_gance import GanceProcessor
+from .training import GanceTrainingArguments, TrainingResult, train
+
+if TYPE_CHECKING:
+    from .data.benchmarks import load_benchmark
+    from .data.dataset import load_annotations
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "DataError",
+    "GanceConfig",
+    "GanceError",
+    "GanceForJointExtraction",
+    "GanceOutput",
+    "GanceProcessor",
+    "GanceTrainingArguments",
+    "JointExtractionPipeline",
+    "TrainingError",
+    "TrainingResult",
+    "UsageError",
+    "load_annotations",
+    "load_benchmark",
+    "score",
+    "train",
+]
+
+AutoConfig.register(GanceConfig.model_type, GanceConfig, exist_ok=True)
+AutoModel.register(GanceConfig, GanceForJointExtraction, exist_ok=True)
+AutoProcessor.register(GanceConfig, GanceProcessor, exist_ok=True)
+PIPELINE_REGISTRY.register_pipeline(TASK, pipeline_class=JointExtractionPipeline, pt_model=AutoModel, type="text")
+
+# Only these need `datasets`, which is slow to import.
+_ON_DEMAND = {"load_annotations": ".data.dataset", "load_benchmark": ".data.benchmarks"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_DEMAND:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_ON_DEMAND[name], __name__), name)

@@ -1,0 +1,95 @@
+"""The model's configuration."""
+
+from dataclasses import field
+from typing import Any, ClassVar
+
+from huggingface_hub.dataclasses import strict
+from transformers import AutoConfig, PreTrainedConfig
+from transformers.configuration_utils import SubConfigSpec
+
+from .errors import UsageError
+from .remote_code import NeverCopied
+
+FORMAT_VERSION = 1
+
+LABEL_FIELDS = ("entity_types", "relation_types", "type_pairs", "symmetric_types", "reflexive_types", "entity_layers")
+
+
+@strict
+class GanceConfig(NeverCopied, PreTrainedConfig):
+    """Configuration of a `GanceForJointExtraction`.
+
+    Args:
+        encoder_config: The backbone's configuration.
+        encoder_is_local: Whether the backbone came from a folder, so that its name is not a Hub repository's.
+        encoder_type: The key of the encoder in `encoders.ENCODERS`.
+        decoder_type: The key of the decoder in `decoders.DECODERS`.
+        entity_types: Names of the entity types.
+        relation_types: Names of the relation types; may be empty.
+        type_pairs: For a relation type, the `[head type, tail type]` pairs it may join. Without an entry, any.
+        symmetric_types: Relation types whose direction means nothing.
+        reflexive_types: Relation types that may join an entity to itself.
+        entity_layers: How many entities may cover one word; 1 allows no nesting.
+        threshold: The lowest score of a relation that is returned.
+        hidden_size: Width of the word and pair vectors.
+        dropout: Dropout outside the backbone.
+        training_summary: The data, settings and scores of the run that trained the weights, for the model card.
+        format_version: Version of the checkpoint's layout.
+    """
+
+    model_type = "gance"
+    sub_configs_defaults: ClassVar = {"encoder_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
+
+    encoder_config: Any = None
+    encoder_is_local: bool = False
+    encoder_type: str = "transformer"
+    decoder_type: str = "entity_pairs"
+    entity_types: list[str] = field(default_factory=list)
+    relation_types: list[str] = field(default_factory=list)
+    type_pairs: dict[str, list[list[str]]] = field(default_factory=dict)
+    symmetric_types: list[str] = field(default_factory=list)
+    reflexive_types: list[str] = field(default_factory=list)
+    entity_layers: int = 1
+    threshold: float | int = 0.5
+    hidden_size: int = 256
+    dropout: float | int = 0.1
+    training_summary: dict | None = None
+    format_version: int = FORMAT_VERSION
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise UsageError(
+                f"this checkpoint has format {self.format_version}, and the installed gance-hf reads formats up to "
+                f"{FORMAT_VERSION}; upgrade gance-hf"
+            )
+        super().__post_init__(**kwargs)
+
+    def check_labels(self) -> None:
+        """Raise unless the label fields agree with each other."""
+        if not self.entity_types:
+            raise UsageError(
+                "the configuration names no entity types. To start from a plain backbone, call "
+                "GanceForJointExtraction.from_encoder_pretrained(name, entity_types=[...], relation_types=[...])"
+            )
+        for names in (self.entity_types, self.relation_types):
+            if len(set(names)) < len(names):
+                raise UsageError(f"a type is named twice in {names}")
+        relations = {*self.type_pairs, *self.symmetric_types, *self.reflexive_types}
+        if unknown := sorted(relations - set(self.relation_types)):
+            raise UsageError(f"{unknown} are not among the relation types {self.relation_types}")
+        arguments = {name for pairs in self.type_pairs.values() for pair in pairs for name in pair}
+        if unknown := sorted(arguments - set(self.entity_types)):
+            raise UsageError(f"type_pairs names {unknown}, which are not among the entity types {self.entity_types}")
+
+    def rules_for(self, entity_types: list[str], relation_types: list[str]) -> dict[str, Any]:
+        """Return the type pairs, symmetric types and reflexive types that still apply to another label set."""
+        type_pairs = {
+            name: [pair for pair in pairs if set(pair) <= set(entity_types)]
+            for name, pairs in self.type_pairs.items()
+            if name in relation_types
+        }
+        return {
+            "type_pairs": {name: pairs for name, pairs in type_pairs.items() if pairs},
+            "symmetric_types": [name for name in self.symmetric_types if name in relation_types],
+            "reflexive_types": [name for name in self.reflexive_types if name in relation_types],
+        }

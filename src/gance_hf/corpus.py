@@ -1,0 +1,88 @@
+"""Extract from files into a JSON Lines file or stream."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from tqdm.auto import tqdm
+
+from .data.record import Record
+from .data.texts import input_files, read_inputs
+from .errors import UsageError
+from .pipeline import JointExtractionPipeline
+from .staging import StagedOutput
+
+
+def extract_files(
+    extract: JointExtractionPipeline,
+    inputs: Sequence[Path],
+    output: StagedOutput | BinaryIO,
+    text_column: str = "text",
+    **options: Any,
+) -> None:
+    """Write one line for each input record. `options` are the pipeline's."""
+    files = input_files(inputs)
+    given_types = extract.model.config.entity_types if options.get("given_entities") else None
+    total, digest = None, None
+    if all(file.is_file() for file in files):  # a pipe can be read only once
+        total, digest = _survey(read_inputs(files, text_column, given_types))
+    records = read_inputs(files, text_column, given_types)
+
+    if not isinstance(output, StagedOutput):
+        _write(extract(records, **options), output, 0, total)
+        return
+    if output.resume and digest is None:
+        raise UsageError("--resume needs input files, since there is no telling whether a pipe's content has changed")
+    model = [extract.model.fingerprint(), extract.model.config.threshold, extract.processor.to_json_string()]
+    with output.working({"model": model, "input": digest, **options}):
+        partial = output.work / "records.jsonl"
+        with partial.open("a+b") as stream:
+            done = _keep_whole_lines(stream)
+            _write(extract(islice(records, done, None), **options), stream, done, total)
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(output.path)
+
+
+def check_output(output: StagedOutput, inputs: Sequence[Path]) -> None:
+    if output.path.exists():
+        if not output.path.is_file():
+            raise UsageError(f"{output.path} is not a regular file; name a file, or leave out --output")
+        if any(file.exists() and file.samefile(output.path) for file in input_files(inputs)):
+            raise UsageError(f"{output.path} is also an input; choose another output")
+    output.check()
+
+
+def _survey(records: Iterable[Record]) -> tuple[int, str]:
+    """Read all the input first, so that a bad row shows before any work. Return its count and digest."""
+    count, digest = 0, hashlib.sha256()
+    for record in records:
+        count += 1
+        digest.update(_line(record))
+    return count, digest.hexdigest()
+
+
+def _write(results: Iterable[Record], stream: BinaryIO, done: int, total: int | None) -> None:
+    for record in tqdm(results, desc="Extracting", unit=" records", initial=done, total=total, delay=2, mininterval=1):
+        stream.write(_line(record))
+
+
+def _line(record: Record) -> bytes:
+    # Half a surrogate pair has no UTF-8 form; its backslash escape is valid JSON.
+    return (json.dumps(record, ensure_ascii=False) + "\n").encode("utf-8", "backslashreplace")
+
+
+def _keep_whole_lines(stream: BinaryIO) -> int:
+    """Cut off a line that a kill left unfinished, and return how many remain."""
+    stream.seek(0)
+    count = size = 0
+    for line in stream:
+        if line.endswith(b"\n"):
+            count += 1
+            size += len(line)
+    stream.truncate(size)
+    return count

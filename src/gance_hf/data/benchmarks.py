@@ -1,0 +1,129 @@
+"""Public benchmarks, through a `datasets` builder."""
+
+import hashlib
+import os
+import tomllib
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from datasets import (
+    DatasetDict,
+    DatasetInfo,
+    DownloadConfig,
+    DownloadManager,
+    Features,
+    GeneratorBasedBuilder,
+    SplitGenerator,
+    Value,
+)
+from datasets.exceptions import DatasetGenerationError
+
+from ..errors import DataError, UsageError
+from .annotations import checked_records
+from .dataset import FEATURES
+from .files import json_rows, sha256
+from .formats import multihead
+from .record import Record
+
+BENCHMARKS = tomllib.loads(files(__package__).joinpath("benchmarks.toml").read_text(encoding="utf-8"))
+
+_PARSER_VERSION = 1
+"""Part of the cache key. Raise it whenever the same files would give other records."""
+
+
+def load_benchmark(
+    name: str,
+    data_dir: str | os.PathLike[str] | None = None,
+    fold: int | None = None,
+    cache_dir: str | os.PathLike[str] | None = None,
+) -> DatasetDict:
+    """Load a public benchmark as records.
+
+    Args:
+        name: "conll04" (922 / 231 / 288 sentences), "conll04-paper" (910 / 243 / 288) or "ade".
+        data_dir: A folder that holds the files, gzipped or not. By default they are downloaded and checked.
+        fold: For "ade", the test fold, from 0 (the default) to 9.
+        cache_dir: Where `datasets` keeps downloads and prepared data.
+
+    Returns:
+        The splits `train`, `validation` and `test`. ADE has no `validation`.
+    """
+    if name not in BENCHMARKS:
+        raise UsageError(f"there is no benchmark {name!r}; choose from {', '.join(BENCHMARKS)}")
+    benchmark = BENCHMARKS[name]
+    entries = benchmark["files"]
+    if folds := benchmark.get("folds"):
+        if (fold or 0) not in range(folds):
+            raise UsageError(f"{name} has the folds 0 to {folds - 1}, not {fold!r}")
+        entries = {"train": entries["all"], "test": entries[f"test{fold or 0}"]}
+    elif fold is not None:
+        raise UsageError(f"{name} has no folds")
+
+    cache = None if cache_dir is None else os.fspath(cache_dir)
+    paths = {
+        split: _download(benchmark, entry, cache) if data_dir is None else _find(benchmark, entry, Path(data_dir))
+        for split, entry in entries.items()
+    }
+    builder = BenchmarkBuilder(name, paths, cache)
+    try:
+        builder.download_and_prepare()
+    except DatasetGenerationError as error:
+        if isinstance(error.__cause__, DataError):
+            raise error.__cause__ from None
+        raise
+    return builder.as_dataset()
+
+
+class BenchmarkBuilder(GeneratorBasedBuilder):
+    """Caches a benchmark under its files' contents, so that an edited file is always read again."""
+
+    def __init__(self, benchmark: str, paths: dict[str, Path], cache_dir: str | None) -> None:
+        self.benchmark = BENCHMARKS[benchmark]
+        self.paths = paths
+        contents = [_PARSER_VERSION, *(sha256(path) for path in paths.values())]
+        key = hashlib.sha256(repr(contents).encode()).hexdigest()[:16]
+        super().__init__(cache_dir=cache_dir, dataset_name=benchmark.replace("-", "_"), config_id=f"gance-{key}")
+
+    def _info(self) -> DatasetInfo:
+        return DatasetInfo(features=Features({"id": Value("string"), **FEATURES}))
+
+    def _split_generators(self, dl_manager: DownloadManager) -> list[SplitGenerator]:
+        return [SplitGenerator(name=split, gen_kwargs={"split": split}) for split in self.paths]
+
+    def _generate_examples(self, split: str) -> Iterator[tuple[int, Record]]:
+        records = self._read(split)
+        if "folds" in self.benchmark and split == "train":
+            held_out = {record["id"] for record in self._read("test")}
+            records = [record for record in records if record["id"] not in held_out]
+        yield from enumerate(records)
+
+    def _read(self, split: str) -> list[Record]:
+        path = self.paths[split]
+        rows = multihead.read_rows(path) if self.benchmark.get("format") == "multihead" else json_rows(path)
+        return [
+            {"id": str(record.get("id", f"{split}-{number}")), **{key: record.get(key) for key in FEATURES}}
+            for number, record in enumerate(checked_records(rows, str(path)))
+        ]
+
+
+def _find(benchmark: dict[str, Any], entry: dict[str, str], data_dir: Path) -> Path:
+    for folder in (data_dir, data_dir / benchmark["folder"]):
+        for name in (entry["name"], f"{entry['name']}.gz", entry.get("published_as", entry["name"])):
+            if (folder / name).is_file():
+                return folder / name
+    raise DataError(f"neither {data_dir} nor {data_dir / benchmark['folder']} holds {entry['name']}")
+
+
+def _download(benchmark: dict[str, Any], entry: dict[str, str], cache_dir: str | None) -> Path:
+    url = f"{benchmark['url']}/{entry.get('published_as', entry['name'])}"
+    config = DownloadConfig(cache_dir=cache_dir and Path(cache_dir) / "downloads", use_etag=False)
+    try:
+        path = Path(DownloadManager(download_config=config).download(url))
+    except OSError as error:
+        raise DataError(f"cannot download {url} ({error}); fetch the files another way and pass data_dir") from None
+    if (found := sha256(path)) != entry["sha256"]:
+        path.unlink()
+        raise DataError(f"{url} has the SHA-256 {found}, not {entry['sha256']}; the download was dropped")
+    return path

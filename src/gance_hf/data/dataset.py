@@ -1,0 +1,54 @@
+"""Records as a `datasets.Dataset`."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from datasets import Dataset, DatasetInfo, Features, Json, List, Value
+
+from ..errors import DataError
+from .annotations import Annotations, read_records
+from .record import Record
+
+FEATURES = Features(
+    {
+        "text": Value("string"),
+        "entities": List({"start": Value("int64"), "end": Value("int64"), "type": Value("string")}),
+        "relations": List({"head": Value("int64"), "tail": Value("int64"), "type": Value("string")}),
+        "words": List(List(Value("int64"))),
+        "sentences": List(List(Value("int64"))),
+    }
+)
+
+
+def load_annotations(source: Annotations) -> Dataset:
+    """Read and check annotations, in any known format, as a `Dataset` of records. Nothing is cached.
+
+    Args:
+        source: A file, which may be gzipped, or rows in memory.
+
+    Raises:
+        DataError: With the file, line and cause, if a record is malformed.
+    """
+    records = read_records(source)
+    columns, features = {}, {}
+    for key in dict.fromkeys(key for record in records for key in record):
+        columns[key], features[key] = _column(key, records)
+    name = Path(source).name if isinstance(source, str | os.PathLike) else None
+    return Dataset.from_dict(columns, features=Features(features), info=DatasetInfo(dataset_name=name))
+
+
+def _column(key: str, records: list[Record]) -> tuple[list[Any], Any]:
+    """Return one field's values and feature. Values that share no Arrow type are stored as JSON, so none is lost."""
+    values = [record.get(key) for record in records]
+    if key in ("entities", "relations") and not any(values):
+        return values, FEATURES[key]
+    try:
+        return values, Features.from_arrow_schema(pa.schema({key: pa.array(values).type}))[key]
+    except (pa.ArrowException, OverflowError):
+        return [None if value is None else json.dumps(value) for value in values], Json()
+    except UnicodeEncodeError as error:
+        half = error.object[error.start]
+        raise DataError(f'"{key}" holds {half!a}, half of a surrogate pair, which a Dataset cannot store') from None

@@ -1,0 +1,77 @@
+"""Read lines and JSON rows from files, each with the place that an error message should name."""
+
+import gzip
+import hashlib
+import json
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from ..errors import DataError
+
+STANDARD_INPUT = Path("-")
+_SPACE = re.compile(r"\s*")
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Yield the lines of a UTF-8 file, gzipped or not, with their line ends as they are."""
+    opener: Any = gzip.open if path.suffix == ".gz" else open
+    try:
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else opener(path, "rb") as stream:
+            for number, line in enumerate(stream, 1):
+                yield number, line.decode("utf-8-sig" if number == 1 else "utf-8")
+    except UnicodeDecodeError:
+        raise DataError(f"{path}, line {number}: this is not UTF-8 text; save the file as UTF-8") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise DataError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def json_rows(path: Path) -> Iterator[tuple[str, Any]]:
+    """Yield the rows of a JSON Lines file, which is streamed, or the items of a JSON array."""
+    lines = numbered_lines(path)
+    first = next(((number, line) for number, line in lines if line.strip()), None)
+    if first is None:
+        return
+    if first[1].lstrip().startswith("["):
+        yield from _array_items(path, first[1] + "".join(line for _, line in lines), first[0])
+        return
+    for number, line in chain([first], lines):
+        if line.strip():
+            hint = "; JSON Lines has one whole record on each line"
+            yield f"{path}, line {number}", _parse(line.rstrip(), path, number, hint)
+
+
+def _parse(source: str, path: Path, first_line: int, hint: str = "") -> Any:
+    try:
+        return json.loads(source)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise DataError(f"{path}, line {line}: invalid JSON at column {error.colno} ({error.msg}){hint}") from None
+    except (RecursionError, ValueError):
+        raise DataError(f"{path}, line {first_line}: the JSON nests too deeply or has too long a number") from None
+
+
+def _array_items(path: Path, source: str, line: int) -> Iterator[tuple[str, Any]]:
+    items = _parse(source, path, line)
+    decoder = json.JSONDecoder()
+    start, separator = 0, source.index("[")
+    for number, item in enumerate(items, 1):
+        previous_start, start = start, _after_space(source, separator + 1)
+        line += source.count("\n", previous_start, start)
+        yield f"{path}, line {line}, record {number}", item
+        separator = _after_space(source, decoder.raw_decode(source, start)[1])
+
+
+def _after_space(source: str, position: int) -> int:
+    match = _SPACE.match(source, position)
+    return match.end() if match else position
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,76 @@
+"""Read off annotated records what a model must be able to say."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from .record import Record, Span, marked_symmetric
+from .segmentation import Segmentation
+
+MAX_ENTITY_LAYERS = 4
+_MIN_MIRRORED_RELATIONS = 6
+_MIN_MIRRORED_SHARE = 0.9
+_STRAY_SHARE = 0.03
+
+
+def infer_labels(records: list[Record], symmetric_types: Iterable[str] = ()) -> dict[str, Any]:
+    """Return the label fields of a `GanceConfig` that fit `records`."""
+    type_pairs = defaultdict(set)
+    reflexive = set()
+    for record in records:
+        types = [entity["type"] for entity in record["entities"]]
+        for relation in record["relations"]:
+            type_pairs[relation["type"]].add((types[relation["head"]], types[relation["tail"]]))
+            if relation["head"] == relation["tail"]:
+                reflexive.add(relation["type"])
+    symmetric = {*symmetric_types, *marked_symmetric(records), *_annotated_both_ways(records)}
+    spans = ([(entity["start"], entity["end"]) for entity in record["entities"]] for record in records)
+    depth = max((layer + 1 for record_spans in spans for layer in assign_layers(record_spans)), default=1)
+    return {
+        "entity_types": sorted({entity["type"] for record in records for entity in record["entities"]}),
+        "relation_types": sorted(type_pairs),
+        "type_pairs": {name: [list(pair) for pair in sorted(pairs)] for name, pairs in sorted(type_pairs.items())},
+        "symmetric_types": sorted(symmetric),
+        "reflexive_types": sorted(reflexive),
+        "entity_layers": min(depth, MAX_ENTITY_LAYERS),
+    }
+
+
+def _annotated_both_ways(records: list[Record]) -> set[str]:
+    total: Counter[str] = Counter()
+    mirrored: Counter[str] = Counter()
+    for record in records:
+        relations = {(r["head"], r["tail"], r["type"]) for r in record["relations"] if r["head"] != r["tail"]}
+        for head, tail, name in relations:
+            total[name] += 1
+            mirrored[name] += (tail, head, name) in relations
+    return {name for name in total if mirrored[name] >= max(_MIN_MIRRORED_RELATIONS, _MIN_MIRRORED_SHARE * total[name])}
+
+
+def assign_layers(spans: Sequence[Span]) -> list[int]:
+    """Give each span the first layer in which it overlaps no longer span. Flat annotations all get layer 0."""
+    occupied: dict[int, set[int]] = defaultdict(set)
+    layers = [0] * len(spans)
+    for index in sorted(range(len(spans)), key=lambda i: (spans[i][0] - spans[i][1], spans[i][0])):
+        positions = range(*spans[index])
+        while not occupied[layers[index]].isdisjoint(positions):
+            layers[index] += 1
+        occupied[layers[index]].update(positions)
+    return layers
+
+
+def relation_extents(record: Record, segmentation: Segmentation) -> list[Span]:
+    """Return, for each relation, the range of words that holds both its entities."""
+    pairs = [(record["entities"][r["head"]], record["entities"][r["tail"]]) for r in record["relations"]]
+    return [segmentation.word_range(min(a["start"], b["start"]), max(a["end"], b["end"])) for a, b in pairs]
+
+
+def infer_reach(records: list[Record], segmentations: list[Segmentation]) -> int:
+    """Return the fewest sentences that hold all relations but a few strays."""
+    spanned = sorted(
+        segmentation.sentences_spanned(*extent)
+        for record, segmentation in zip(records, segmentations, strict=True)
+        for extent in relation_extents(record, segmentation)
+    )
+    strays = max(int(_STRAY_SHARE * len(spanned)), min(3, len(spanned) // 10))
+    return max(1, spanned[-1 - strays]) if spanned else 1

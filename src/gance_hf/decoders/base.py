@@ -1,0 +1,35 @@
+"""What every decoder offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+
+from torch import Tensor, nn
+
+Entity = tuple[int, int, int]
+"""First word, end word (exclusive) and type, within a window."""
+
+Relation = tuple[int, int, int]
+"""Head and tail, as indices of the window's entities, and type."""
+
+Prediction = tuple[dict[Entity, float], dict[Relation, float]]
+"""One window's entities and relations, with their scores."""
+
+
+class Decoder(nn.Module, ABC):
+    """`words` has shape (batch, words, hidden), `mask` (batch, words), and each list has one item for each window."""
+
+    @abstractmethod
+    def loss(
+        self, words: Tensor, mask: Tensor, entities: list[list[Entity]], relations: list[list[Relation]]
+    ) -> Tensor:
+        """Return the loss, summed over the windows."""
+
+    @abstractmethod
+    def decode(
+        self, words: Tensor, mask: Tensor, threshold: float, given: list[list[Entity]] | None
+    ) -> list[Prediction]:
+        """Find the entities, unless they are `given`, and the relations that score at least `threshold`."""
+
+    @abstractmethod
+    def label_axes(self) -> dict[str, list[list[Hashable]]]:
+        """For each parameter that depends on the labels, name the places along its leading axes."""

@@ -1,0 +1,98 @@
+"""The default decoder: tag entities, then score the pairs of those entities."""
+
+from collections.abc import Hashable, Iterator
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from ..configuration_gance import GanceConfig
+from ..layers.indexing import padded
+from .base import Decoder, Entity, Prediction, Relation
+from .entity_tagger import EntityTagger
+from .pair_scorer import PairScorer
+
+_PAIRS_AT_ONCE = 1024
+
+
+class EntityPairDecoder(Decoder):
+    """A relation's score is the probability of the relation times those of its two entities."""
+
+    def __init__(self, config: GanceConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.tagger = EntityTagger(config)
+        self.scorer = PairScorer(config) if config.relation_types else None
+
+    def loss(
+        self, words: Tensor, mask: Tensor, entities: list[list[Entity]], relations: list[list[Relation]]
+    ) -> Tensor:
+        loss = self.tagger.loss(words, mask, entities)
+        if self.scorer is None:
+            return loss
+        if self.training:
+            lengths = mask.sum(1).tolist()
+            entities = [gold + _near_miss(gold, length) for gold, length in zip(entities, lengths, strict=True)]
+        for rows, logits, decided in self._score_pairs(words, mask, entities):
+            targets = torch.zeros(logits.shape)
+            for index, row in enumerate(rows):
+                for head, tail, relation_type in relations[row]:
+                    targets[index, head, tail, relation_type] = 1
+                    if self.scorer.symmetric[relation_type]:
+                        targets[index, tail, head, relation_type] = 1
+            loss = loss + binary_cross_entropy_with_logits(logits, targets.to(logits), decided.float(), reduction="sum")
+        return loss
+
+    def decode(
+        self, words: Tensor, mask: Tensor, threshold: float, given: list[list[Entity]] | None
+    ) -> list[Prediction]:
+        found = self.tagger.decode(words, mask) if given is None else [dict.fromkeys(window, 1.0) for window in given]
+        predictions: list[Prediction] = [(window, {}) for window in found]
+        for rows, logits, decided in self._score_pairs(words, mask, [list(window) for window in found]):
+            certainty = padded([list(found[row].values()) for row in rows], value=0.0).to(logits.device)
+            scores = logits.sigmoid() * (certainty[:, :, None] * certainty[:, None])[..., None]
+            chosen = decided & (scores >= threshold)
+            for (index, head, tail, relation_type), score in zip(
+                chosen.nonzero().tolist(), scores[chosen].tolist(), strict=True
+            ):
+                predictions[rows[index]][1][head, tail, relation_type] = score
+        return predictions
+
+    def label_axes(self) -> dict[str, list[list[Hashable]]]:
+        entity_types: list[Hashable] = [*self.config.entity_types]
+        relation_types: list[Hashable] = [*self.config.relation_types]
+        tags: list[Hashable] = ["O", *((prefix, name) for name in entity_types for prefix in "BI")]
+        axes = {
+            "scorer.entity_type.weight": [entity_types],
+            "scorer.classifier.weight": [relation_types],
+            "scorer.classifier.bias": [relation_types],
+        }
+        for layer in range(self.config.entity_layers):
+            axes[f"tagger.emissions.{layer}.weight"] = axes[f"tagger.emissions.{layer}.bias"] = [tags]
+            axes[f"tagger.crfs.{layer}.transitions"] = [tags, tags]
+        return axes
+
+    def _score_pairs(
+        self, words: Tensor, mask: Tensor, entities: list[list[Entity]]
+    ) -> Iterator[tuple[list[int], Tensor, Tensor]]:
+        """Score windows in groups of like entity count, so that a crowded one does not pad all the others' grids."""
+        if self.scorer is None:
+            return
+        rows = sorted((row for row in range(len(entities)) if entities[row]), key=lambda row: -len(entities[row]))
+        while rows:
+            size = max(1, _PAIRS_AT_ONCE // len(entities[rows[0]]) ** 2)
+            group, rows = rows[:size], rows[size:]
+            spans = padded([entities[row] for row in group], 3).to(words.device)
+            yield group, *self.scorer(words[group], mask[group], spans)
+
+
+def _near_miss(gold: list[Entity], length: int) -> list[Entity]:
+    """Draw a gold entity with one boundary moved by a word. It has no relations, like the tagger's own mistakes."""
+    spans = {(start, end) for start, end, _ in gold}
+    misses = [
+        (start, end, entity_type)
+        for first, stop, entity_type in gold
+        for start, end in ((first - 1, stop), (first + 1, stop), (first, stop - 1), (first, stop + 1))
+        if 0 <= start < end <= length and (start, end) not in spans
+    ]
+    return [misses[int(torch.randint(len(misses), ()))]] if misses else []

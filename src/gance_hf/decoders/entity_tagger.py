@@ -1,0 +1,47 @@
+"""Find entities, nested ones too, with a stack of BIO taggers."""
+
+import torch
+from torch import Tensor, nn
+
+from ..configuration_gance import GanceConfig
+from ..data.schema import assign_layers
+from ..layers.crf import OUTSIDE, BioCrf, begin_tag, inside_tag
+from .base import Entity
+
+
+class EntityTagger(nn.Module):
+    """The first CRF tags the outermost entities, and each further one those that the CRFs before it had no room for."""
+
+    def __init__(self, config: GanceConfig) -> None:
+        super().__init__()
+        types, layers = len(config.entity_types), range(config.entity_layers)
+        self.dropout = nn.Dropout(config.dropout)
+        self.emissions = nn.ModuleList(nn.Linear(config.hidden_size, 2 * types + 1) for _ in layers)
+        self.crfs = nn.ModuleList(BioCrf(types) for _ in layers)
+
+    def loss(self, words: Tensor, mask: Tensor, entities: list[list[Entity]]) -> Tensor:
+        tags = torch.full((len(self.crfs), *mask.shape), OUTSIDE)
+        for row, window in enumerate(map(sorted, entities)):
+            layers = assign_layers([(start, end) for start, end, _ in window])
+            for layer, (start, end, entity_type) in zip(layers, window, strict=True):
+                if layer < len(self.crfs):
+                    tags[layer, row, start] = begin_tag(entity_type)
+                    tags[layer, row, start + 1 : end] = inside_tag(entity_type)
+        losses = [
+            crf.negative_log_likelihood(emissions, layer_tags, mask)
+            for (crf, emissions), layer_tags in zip(self._layers(words), tags.to(words.device), strict=True)
+        ]
+        return torch.stack(losses).sum()
+
+    def decode(self, words: Tensor, mask: Tensor) -> list[dict[Entity, float]]:
+        """Return each window's entities, in the order of the text, with their scores."""
+        windows: list[dict[Entity, float]] = [{} for _ in range(len(words))]
+        for crf, emissions in self._layers(words):
+            spans, scores = crf.best_spans(emissions, mask)
+            for (row, start, end, entity_type), score in zip(spans.tolist(), scores.tolist(), strict=True):
+                windows[row].setdefault((start, end, entity_type), score)
+        return [dict(sorted(window.items())) for window in windows]
+
+    def _layers(self, words: Tensor) -> list[tuple[BioCrf, Tensor]]:
+        words = self.dropout(words)
+        return [(crf, linear(words)) for crf, linear in zip(self.crfs, self.emissions, strict=True)]  # type: ignore[misc]

@@ -1,0 +1,95 @@
+"""Score every relation type for every ordered pair of a window's entities."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..configuration_gance import GanceConfig
+from ..layers.indexing import PADDING, range_max, select_rows
+from ..layers.pair_attention import SharedEntityAttention, WordAttention
+
+_DISTANCE_BUCKETS = (1, 2, 3, 4, 5, 7, 10, 15, 23, 35)
+
+
+class RelationClassifier(nn.Linear):
+    """A linear layer whose bias starts low, since few pairs hold a relation."""
+
+    INITIAL_BIAS = -4.0
+
+
+class PairScorer(nn.Module):
+    """A pair is made of both entities, their product, their distance and the words between; attention refines it."""
+
+    def __init__(self, config: GanceConfig) -> None:
+        super().__init__()
+        hidden = config.hidden_size
+        self.dropout = nn.Dropout(config.dropout)
+        self.entity_type = nn.Embedding(len(config.entity_types), hidden)
+        self.entity = nn.Linear(2 * hidden, hidden)
+        self.head_and_tail = nn.Linear(hidden, 2 * hidden)
+        self.product_and_between = nn.Linear(2 * hidden, hidden)
+        self.distance = nn.Embedding(2 * (len(_DISTANCE_BUCKETS) + 2), hidden)
+        self.word_attention = WordAttention(hidden)
+        self.shared_entity_attention = SharedEntityAttention(hidden)
+        self.feed_forward = nn.Sequential(nn.Linear(hidden, 2 * hidden), nn.GELU(), nn.Linear(2 * hidden, hidden))
+        self.norms = nn.ModuleList(nn.LayerNorm(hidden) for _ in range(4))
+        self.classifier = RelationClassifier(hidden, len(config.relation_types))
+        # Arrays, not buffers: they follow from the config, and `from_pretrained` would leave buffers unfilled.
+        self.symmetric = np.array([name in config.symmetric_types for name in config.relation_types])
+        self.reflexive = np.array([name in config.reflexive_types for name in config.relation_types])
+        self.type_pairs = _permitted_type_pairs(config)
+
+    def forward(self, words: Tensor, word_mask: Tensor, entities: Tensor) -> tuple[Tensor, Tensor]:
+        """Return logits of shape (batch, entities, entities, relation types), and which of them to decide.
+
+        A symmetric type is decided once for each pair, where the head does not come after the tail in `entities`.
+        """
+        entity_mask = entities[..., 0] != PADDING
+        start, end, types = entities.clamp(min=0).unbind(2)  # (batch, entities) each
+        pairs = self._pair_vectors(words, start, end, types)  # (batch, entities, entities, hidden)
+        pairs = pairs + self.dropout(self.word_attention(self.norms[0](pairs), words, word_mask, start, end))
+        pairs = pairs + self.dropout(self.shared_entity_attention(self.norms[1](pairs), entity_mask))
+        pairs = pairs + self.dropout(self.feed_forward(self.norms[2](pairs)))
+        logits = self.classifier(self.dropout(self.norms[3](pairs))).float()
+
+        symmetric, reflexive, type_pairs = (
+            torch.from_numpy(rule).to(logits.device) for rule in (self.symmetric, self.reflexive, self.type_pairs)
+        )
+        index = torch.arange(entities.shape[1], device=logits.device)
+        head, tail = index[:, None, None], index[None, :, None]
+        decided = (
+            type_pairs[types[:, :, None], types[:, None]] & (entity_mask[:, :, None] & entity_mask[:, None])[..., None]
+        )
+        decided &= ((head != tail) | reflexive) & ((head <= tail) | ~symmetric)
+        return torch.where(symmetric, (logits + logits.transpose(1, 2)) / 2, logits), decided
+
+    def _pair_vectors(self, words: Tensor, start: Tensor, end: Tensor, types: Tensor) -> Tensor:
+        edges = torch.cat([select_rows(words, start), select_rows(words, (end - 1).clamp(min=0))], dim=2)
+        # Embeddings start near zero; the factor lets the type count from the first step.
+        scale = words.shape[2] ** 0.5
+        entities = self.entity(self.dropout(edges)) + scale * self.entity_type(types)
+        as_head, as_tail = self.head_and_tail(entities).chunk(2, dim=2)
+
+        gap_start = torch.minimum(end[:, :, None], end[:, None])
+        gap_end = torch.maximum(start[:, :, None], start[:, None])
+        joint = torch.cat([entities[:, :, None] * entities[:, None], range_max(words, gap_start, gap_end)], dim=3)
+
+        # Bucket 0 is overlap and 1 is adjacency; each bucket has a row for either order.
+        bucket = torch.bucketize(gap_end - gap_start, start.new_tensor([0, *_DISTANCE_BUCKETS]), right=True)
+        distance = scale * self.distance(2 * bucket + (start[:, :, None] > start[:, None]))
+        return nn.functional.gelu(
+            as_head[:, :, None] + as_tail[:, None] + self.product_and_between(self.dropout(joint)) + distance
+        )
+
+
+def _permitted_type_pairs(config: GanceConfig) -> np.ndarray:
+    """Return booleans of shape (head type, tail type, relation type)."""
+    type_id = {name: index for index, name in enumerate(config.entity_types)}
+    permitted = np.zeros((len(type_id), len(type_id), len(config.relation_types)), dtype=bool)
+    for index, name in enumerate(config.relation_types):
+        if name not in config.type_pairs:
+            permitted[:, :, index] = True
+        for head, tail in config.type_pairs.get(name, []):
+            permitted[type_id[head], type_id[tail], index] = True
+            permitted[type_id[tail], type_id[head], index] |= name in config.symmetric_types
+    return permitted

@@ -1,0 +1,137 @@
+"""The one inference path, shared by the pipeline, the command line and evaluation during training."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import torch
+
+from .data.document import Document, Labelled, Link
+from .data.record import Record
+from .decoders.base import Prediction
+from .errors import DataError, UsageError
+from .modeling_gance import GanceForJointExtraction
+from .precision import resolve_precision, with_bf16_weights
+from .processing_gance import Example, GanceProcessor
+
+MAX_GIVEN_ENTITIES = 512
+"""In one window. Memory grows with the square of this number."""
+
+_CHUNK_RECORDS = 1024
+_CHUNK_CHARACTERS = 400_000
+_BATCH_TOKENS = {"cpu": 1024}
+_ACCELERATOR_BATCH_TOKENS = 16384
+_LENGTH_STEP = 4
+
+
+class Extractor:
+    """Turns records that `data.texts.checked_input` has passed into records with entities and relations."""
+
+    def __init__(self, model: GanceForJointExtraction, processor: GanceProcessor, precision: str = "auto") -> None:
+        self.processor = processor
+        self.config = model.config
+        self.precision = resolve_precision(precision, model.device)
+        self.model = with_bf16_weights(model, model.encoder) if self.precision == "bf16" else model
+
+    def extract(
+        self, records: Iterable[Record], threshold: float | None = None, given_entities: bool = False
+    ) -> Iterator[Record]:
+        """Yield one result for each record, in order, reading only a bounded number of records ahead."""
+        check_threshold(threshold)
+        threshold = self.config.threshold if threshold is None else threshold
+        for chunk in _chunks(records):
+            documents = self.processor.documents(chunk, break_at_entities=given_entities)
+            examples = [
+                example
+                for record, document in zip(chunk, documents, strict=True)
+                for example in self._examples(document, record["entities"] if given_entities else None)
+            ]
+            predictions = iter(self._predict(examples, threshold))
+            for record, document in zip(chunk, documents, strict=True):
+                found, links = document.merge([self._named(next(predictions)) for _ in document.windows])
+                if given_entities:
+                    keys = [document.over_words(entity) for entity in record["entities"]]
+                    entities = [{"score": 1.0} | entity for entity in record["entities"]]
+                else:
+                    found, links = document.settle(found, links, self.config.entity_layers)
+                    keys = list(found)
+                    entities = [_entity(document, key, found[key]) for key in keys]
+                for entity in entities:
+                    entity["text"] = record["text"][entity["start"] : entity["end"]]
+                yield {**record, "entities": entities, "relations": self._relations(links, keys)}
+
+    def _examples(self, document: Document, given: list[Record] | None) -> list[Example]:
+        examples = self.processor.examples(document)
+        if given is not None:
+            windows = document.annotations({"entities": given, "relations": []})
+            for example, (entities, _) in zip(examples, windows, strict=True):
+                if len(entities) > MAX_GIVEN_ENTITIES:
+                    raise DataError(
+                        f"{len(entities)} given entities lie in one window; the limit is {MAX_GIVEN_ENTITIES}"
+                    )
+                example["given_entities"] = [(a, b, self.config.entity_types.index(name)) for a, b, name in entities]
+        return examples
+
+    @torch.inference_mode()
+    def _predict(self, examples: list[Example], threshold: float) -> list[Prediction]:
+        """Batch windows of one padded length. That length depends on the window alone, and so does its rounding."""
+        by_length = defaultdict(list)
+        for index, example in enumerate(examples):
+            length = len(example["input_ids"])
+            by_length[min(length + -length % _LENGTH_STEP, self.processor.window_tokens)].append(index)
+        device = self.model.device
+        predictions: dict[int, Prediction] = {}
+        was_training = self.model.training
+        self.model.eval()
+        try:
+            for length, indices in by_length.items():
+                size = max(1, _BATCH_TOKENS.get(device.type, _ACCELERATOR_BATCH_TOKENS) // length)
+                for rows in (indices[start : start + size] for start in range(0, len(indices), size)):
+                    batch = self.processor.collate([examples[row] for row in rows], length)
+                    with torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bf16"):
+                        output = self.model(
+                            **{key: value.to(device) for key, value in batch.items()}, threshold=threshold
+                        )
+                    predictions.update(zip(rows, output.predictions(), strict=True))
+        finally:
+            self.model.train(was_training)
+        return [predictions[index] for index in range(len(examples))]
+
+    def _named(self, prediction: Prediction) -> tuple[dict[Labelled, float], dict[Labelled, float]]:
+        entities, relations = prediction
+        return (
+            {(a, b, self.config.entity_types[kind]): score for (a, b, kind), score in entities.items()},
+            {(a, b, self.config.relation_types[kind]): score for (a, b, kind), score in relations.items()},
+        )
+
+    def _relations(self, links: dict[Link, float], entities: list[Labelled]) -> list[Record]:
+        index = {entity: position for position, entity in reversed(list(enumerate(entities)))}
+        relations: list[Record] = [
+            {"head": index[head], "tail": index[tail], "type": name, "score": score}
+            | ({"symmetric": True} if name in self.config.symmetric_types else {})
+            for (head, tail, name), score in links.items()
+        ]
+        return sorted(relations, key=lambda relation: (relation["head"], relation["tail"], relation["type"]))
+
+
+def check_threshold(threshold: Any) -> None:
+    if threshold is not None and not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
+        raise UsageError(f"threshold must be a number from 0 to 1, not {threshold!r}")
+
+
+def _entity(document: Document, entity: Labelled, score: float) -> Record:
+    start, end = document.segmentation.char_span(entity[0], entity[1])
+    return {"start": start, "end": end, "type": entity[2], "score": score}
+
+
+def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
+    chunk: list[Record] = []
+    characters = 0
+    for record in records:
+        chunk.append(record)
+        characters += len(record["text"])
+        if len(chunk) >= _CHUNK_RECORDS or characters >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,63 @@
+"""Write a whole checkpoint (model, processor and card) to a folder or to the Hub."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import HfApi
+from transformers import PreTrainedModel
+
+from .model_card import model_card
+from .processing_gance import GanceProcessor
+
+
+def save_checkpoint(
+    model: PreTrainedModel,
+    processor: GanceProcessor,
+    folder: str | os.PathLike[str],
+    name: str | None = None,
+    tags: Sequence[str] = (),
+    **options: Any,
+) -> None:
+    """Save all that `pipeline` needs. `name` is what the card calls the model; `options` go to `save_pretrained`."""
+    model.save_pretrained(folder, **options)
+    processor.save_pretrained(folder)
+    model_card(model, processor, name or Path(folder).resolve().name, tags).save(Path(folder) / "README.md")
+
+
+def create_repository(repo_id: str, private: bool | None = None, token: str | bool | None = None) -> str:
+    """Make sure that the repository exists, and return its full name."""
+    return HfApi(token=token).create_repo(repo_id, private=private, exist_ok=True).repo_id
+
+
+def push_checkpoint(
+    model: PreTrainedModel,
+    processor: GanceProcessor,
+    repo_id: str,
+    *,
+    private: bool | None = None,
+    token: str | bool | None = None,
+    tags: Sequence[str] | None = None,
+    revision: str | None = None,
+    create_pr: bool = False,
+    commit_message: str | None = None,
+    commit_description: str | None = None,
+) -> str:
+    """Publish in one commit. Files are written afresh, so nothing else from the model's folder can go along."""
+    repo_id = create_repository(repo_id, private, token)
+    api = HfApi(token=token)
+    if revision is not None and not create_pr and not revision.startswith("refs/pr/"):
+        api.create_branch(repo_id, branch=revision, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        save_checkpoint(model, processor, folder, repo_id, tags or ())
+        commit = api.upload_folder(
+            repo_id=repo_id,
+            folder_path=folder,
+            revision=revision,
+            create_pr=create_pr,
+            commit_message=commit_message or "Upload model, processor and card",
+            commit_description=commit_description,
+        )
+    return commit.commit_url

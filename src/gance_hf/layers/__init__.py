@@ -1,0 +1,1 @@
+"""Small modules and tensor helpers that encoders and decoders are built from."""

@@ -1,0 +1,235 @@
+"""The model: one encoder and one decoder, chosen by the config."""
+
+import copy
+import hashlib
+import os
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModel, PreTrainedModel
+from transformers import initialization as init
+from transformers.utils import ModelOutput
+
+from .configuration_gance import LABEL_FIELDS, GanceConfig
+from .decoders import DECODERS
+from .decoders.base import Prediction
+from .decoders.pair_scorer import RelationClassifier
+from .encoders import ENCODERS
+from .errors import UsageError
+from .hub import push_checkpoint
+from .layers.crf import BioCrf
+from .layers.indexing import PADDING, padded, unpadded
+from .processing_gance import GanceProcessor
+from .remote_code import MODEL_AUTO_MAP, NeverCopied, write_stub
+
+
+@dataclass
+class GanceOutput(ModelOutput):
+    """Each window's results. Unused places hold -100.
+
+    Args:
+        loss: The mean loss of a window, if labels were given.
+        entities: First word, end word (exclusive) and type, of shape (batch, entities, 3).
+        entity_scores: Of shape (batch, entities).
+        relations: Head and tail, which index `entities`, and type, of shape (batch, relations, 3).
+        relation_scores: Of shape (batch, relations).
+    """
+
+    loss: Tensor | None = None
+    entities: Tensor | None = None
+    entity_scores: Tensor | None = None
+    relations: Tensor | None = None
+    relation_scores: Tensor | None = None
+
+    def predictions(self) -> list[Prediction]:
+        """Return each window's entities and relations, with their scores and without padding."""
+        entities, relations = (
+            [dict(zip(*row, strict=False)) for row in zip(unpadded(self[items]), self[scores].tolist(), strict=True)]
+            for items, scores in (("entities", "entity_scores"), ("relations", "relation_scores"))
+        )
+        return list(zip(entities, relations, strict=True))
+
+
+class GanceForJointExtraction(NeverCopied, PreTrainedModel):
+    """Finds entities and the relations between them, in windows that a `GanceProcessor` has prepared."""
+
+    config: GanceConfig
+    base_model_prefix = "gance"
+    supports_gradient_checkpointing = True
+    _supports_sdpa = True
+
+    def __init__(self, config: GanceConfig) -> None:
+        config.check_labels()
+        super().__init__(config)
+        self.encoder = ENCODERS[config.encoder_type](config)
+        self.decoder = DECODERS[config.decoder_type](config)
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        super()._init_weights(module)
+        if isinstance(module, BioCrf):
+            init.zeros_(module.transitions)
+        elif isinstance(module, RelationClassifier):
+            init.constant_(module.bias, module.INITIAL_BIAS)
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.encoder.backbone.get_input_embeddings()
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        word_starts: Tensor,
+        entity_labels: Tensor | None = None,
+        relation_labels: Tensor | None = None,
+        given_entities: Tensor | None = None,
+        threshold: float | None = None,
+    ) -> GanceOutput:
+        """Return the loss if labels are given, and predictions unless the model is training on them.
+
+        Args:
+            input_ids: Sub-tokens, of shape (batch, tokens).
+            attention_mask: 1 at sub-tokens and 0 at padding.
+            word_starts: The position of each word's first sub-token, of shape (batch, words), padded with -100.
+            entity_labels: Gold entities, laid out as `GanceOutput.entities`. They affect only the loss.
+            relation_labels: Gold relations, laid out as `GanceOutput.relations`. They affect only the loss.
+            given_entities: Distinct entities to use in place of predicted ones.
+            threshold: The lowest score of a relation that is returned; by default the config's.
+        """
+        words = self.encoder(input_ids, attention_mask, word_starts)  # (batch, words, hidden)
+        mask = word_starts != PADDING
+        loss = None
+        if entity_labels is not None:
+            relations = [[] for _ in words] if relation_labels is None else unpadded(relation_labels)
+            loss = self.decoder.loss(words, mask, unpadded(entity_labels), relations) / len(words)
+            if self.training:
+                return GanceOutput(loss=loss)
+        given = None if given_entities is None else unpadded(given_entities)
+        # Decoding is a small share of the work, and in bf16 its scores would move with the batch's shape.
+        with torch.no_grad(), torch.autocast(words.device.type, enabled=False):
+            found = self.decoder.decode(words, mask, self.config.threshold if threshold is None else threshold, given)
+        tensors = [
+            tensor.to(words.device)
+            for windows in zip(*found, strict=True)
+            for tensor in (
+                padded([list(window) for window in windows], 3),
+                padded([list(window.values()) for window in windows], value=float(PADDING)),
+            )
+        ]
+        return GanceOutput(loss, *tensors)
+
+    @classmethod
+    def from_encoder_pretrained(
+        cls,
+        name: str | os.PathLike[str],
+        entity_types: Sequence[str],
+        relation_types: Sequence[str] = (),
+        encoder_kwargs: dict[str, Any] | None = None,
+        **settings: Any,
+    ) -> Self:
+        """Build an untrained model on a pretrained backbone.
+
+        Args:
+            name: A transformers encoder, on the Hub or in a folder.
+            entity_types: Names of the entity types.
+            relation_types: Names of the relation types.
+            encoder_kwargs: Passed to `AutoModel.from_pretrained`, such as `revision`.
+            settings: Other fields of `GanceConfig`.
+        """
+        if unknown := sorted(settings.keys() - GanceConfig.__dataclass_fields__.keys()):
+            raise UsageError(f"{unknown} are not fields of GanceConfig")
+        backbone = AutoModel.from_pretrained(name, dtype=torch.float32, **(encoder_kwargs or {}))
+        encoder_config = backbone.config
+        if isinstance(backbone, cls):
+            raise UsageError(f"{name} is a trained extractor, not a backbone; fine-tune it with --from or checkpoint=")
+        if encoder_config.is_encoder_decoder:
+            raise UsageError(f"{name} is an encoder-decoder model; use an encoder, such as FacebookAI/roberta-base")
+        for attention_dropout in ("attention_probs_dropout_prob", "attention_dropout"):
+            if hasattr(encoder_config, attention_dropout):
+                setattr(encoder_config, attention_dropout, 0.0)  # any other value forces slow attention on CPUs
+        if Path(name).is_dir():
+            encoder_config.name_or_path = Path(name).resolve().name  # the config gets published; the path must not
+            settings["encoder_is_local"] = True
+        labels = {"entity_types": list(entity_types), "relation_types": list(relation_types)}
+        model = cls(GanceConfig(encoder_config=encoder_config, **labels, **settings))
+        model.encoder.backbone.load_state_dict(backbone.state_dict(), strict=False)  # all but the pooler
+        return model
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        """Load a checkpoint. Label fields among the arguments, such as `relation_types`, go to `with_labels`."""
+        labels = {key: kwargs.pop(key) for key in LABEL_FIELDS if key in kwargs}
+        wants_report = kwargs.pop("output_loading_info", False)
+        model, report = super().from_pretrained(
+            pretrained_model_name_or_path, *args, output_loading_info=True, **kwargs
+        )
+        if missing := sorted(report["missing_keys"]):
+            raise UsageError(f"{pretrained_model_name_or_path} lacks {len(missing)} weights, such as {missing[0]}")
+        if labels:
+            model = model.with_labels(**labels)
+        return (model, report) if wants_report else model
+
+    def with_labels(self, **labels: Any) -> Self:
+        """Return a copy for another label set. Types that stay, matched by name, keep their weights and rules.
+
+        Args:
+            labels: New values for label fields of the config, such as `entity_types` and `relation_types`.
+        """
+        if unknown := sorted(labels.keys() - set(LABEL_FIELDS)):
+            raise UsageError(f"{unknown} are not among the label fields {list(LABEL_FIELDS)}")
+        types = {key: list(labels.get(key, getattr(self.config, key))) for key in ("entity_types", "relation_types")}
+        config = copy.deepcopy(self.config)
+        config.update({**self.config.rules_for(**types), **labels, **types, "training_summary": None})
+        model = type(self)(config).to(self.device, self.dtype).train(self.training)
+        model.encoder.load_state_dict(self.encoder.state_dict())
+        old_weights, old_axes, new_axes = (
+            self.decoder.state_dict(),
+            self.decoder.label_axes(),
+            model.decoder.label_axes(),
+        )
+        for name, weights in model.decoder.state_dict().items():
+            if name in old_weights:
+                _copy_by_label(old_weights[name], old_axes.get(name, []), weights, new_axes.get(name, []))
+        return model
+
+    def fingerprint(self) -> str:
+        """Return a short digest of a sample of every weight, which any training changes."""
+        digest = hashlib.sha256()
+        for weights in self.parameters():
+            digest.update(weights.detach().flatten()[:: 1 + weights.numel() // 256].float().cpu().numpy().tobytes())
+        return digest.hexdigest()[:16]
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
+        """Save the weights and config. A pipeline also needs the processor, saved to the same folder."""
+        self.config.auto_map = dict(MODEL_AUTO_MAP)
+        write_stub(Path(save_directory))
+        super().save_pretrained(save_directory, *args, **kwargs)
+
+    def push_to_hub(self, repo_id: str, processor: GanceProcessor | None = None, **options: Any) -> str:
+        """Publish the model, its processor and a generated card in one commit, and return the commit's address.
+
+        Args:
+            repo_id: The repository, such as "user/model". It is created if need be.
+            processor: By default, the one in the checkpoint that this model was loaded from.
+            options: `private`, `token`, `tags`, `revision`, `create_pr`, `commit_message` and `commit_description`.
+        """
+        if processor is None:
+            if not self.name_or_path:
+                raise UsageError("this model came from no checkpoint, so call push_to_hub(repo_id, processor=...)")
+            processor = GanceProcessor.from_pretrained(self.name_or_path, token=options.get("token"))
+        return push_checkpoint(self, processor, repo_id, **options)
+
+
+def _copy_by_label(old: Tensor, old_axes: list[list[Hashable]], new: Tensor, new_axes: list[list[Hashable]]) -> None:
+    """Copy into `new` the entries of `old` whose labels, along the leading axes, are in both."""
+    old_index, new_index = [], []
+    for axis, (old_labels, new_labels) in enumerate(zip(old_axes, new_axes, strict=True)):
+        shared = [label for label in new_labels if label in old_labels]
+        shape = (len(shared),) + (1,) * (len(new_axes) - axis - 1)
+        old_index.append(torch.tensor([old_labels.index(label) for label in shared], dtype=torch.long).view(shape))
+        new_index.append(torch.tensor([new_labels.index(label) for label in shared], dtype=torch.long).view(shape))
+    new[tuple(new_index)] = old[tuple(old_index)]

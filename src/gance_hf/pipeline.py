@@ -1,0 +1,89 @@
+"""The "joint-extraction" pipeline."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from typing import Any
+
+from transformers import Pipeline
+
+from .data.record import Record, located
+from .data.texts import checked_input
+from .errors import UsageError
+from .extraction import Extractor, check_threshold
+from .hub import save_checkpoint
+from .modeling_gance import GanceForJointExtraction
+
+TASK = "joint-extraction"
+
+_OPTIONS = ("precision", "threshold", "given_entities")
+_LOADING_OPTIONS = ("local_files_only", "batch_size", "num_workers")
+
+
+class JointExtractionPipeline(Pipeline):
+    """Extracts entities and relations from text of any length.
+
+    Options, for `pipeline(...)` or for one call:
+        precision: "auto" (bf16 where the hardware has it), "fp32" or "bf16".
+        threshold: The lowest score of a relation that is returned; by default the one chosen in training.
+        given_entities: Keep each input's `entities`, and predict only the relations between them.
+
+    Example:
+        >>> extract = pipeline("joint-extraction", model="my-model")
+        >>> extract("Richard Celeste lives in Ohio.")["relations"]
+    """
+
+    _load_processor = True
+    _load_tokenizer = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+
+    def __init__(self, model: GanceForJointExtraction, **kwargs: Any) -> None:
+        if not isinstance(model, GanceForJointExtraction):
+            raise UsageError(f"{model.name_or_path} is not a gance-hf checkpoint; train one on it with `gance train`")
+        super().__init__(model, **kwargs)
+        self._extractor_state: tuple[Any, ...] = ()
+
+    def __call__(self, inputs: Any, **options: Any) -> Any:
+        """Return a record for a string or record, and a list of records for a list or column.
+
+        A generator or `Dataset` is streamed, and gives an iterator.
+        """
+        options = self._forward_params | self._sanitize_parameters(**options)[1]
+        if isinstance(inputs, str | bytes | Mapping) or not (
+            isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
+        ):
+            return next(self._stream([inputs], **options))
+        if hasattr(inputs, "iterrows"):  # iterating over a DataFrame would give its column names
+            inputs = inputs.to_dict("records")
+        results = self._stream(inputs, **options)
+        return list(results) if isinstance(inputs, Sized) and not hasattr(inputs, "features") else results
+
+    def _stream(self, inputs: Iterable[Any], given_entities: bool = False, **options: Any) -> Iterator[Record]:
+        records = (self.preprocess(item, index, given_entities) for index, item in enumerate(inputs))
+        return self._forward(records, given_entities=given_entities, **options)
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        if unknown := sorted(options.keys() - {*_OPTIONS, *_LOADING_OPTIONS}):
+            raise UsageError(f"unknown options {unknown}; this pipeline takes {', '.join(_OPTIONS)}")
+        check_threshold(options.get("threshold"))
+        return {}, {key: options[key] for key in _OPTIONS if key in options}, {}
+
+    def preprocess(self, item: Any, index: int = 0, given_entities: bool = False) -> Record:
+        with located(f"inputs[{index}]"):
+            return checked_input(item, self.model.config.entity_types if given_entities else None)
+
+    def _forward(self, records: Iterable[Record], precision: str = "auto", **options: Any) -> Iterator[Record]:
+        # An extractor may hold a bf16 copy of the weights, which is stale once they are moved or trained further.
+        state = (precision, [(weights.data_ptr(), weights._version) for weights in self.model.parameters()])
+        if state != self._extractor_state:
+            self._extractor, self._extractor_state = Extractor(self.model, self.processor, precision), state
+        return self._extractor.extract(records, **options)
+
+    def postprocess(self, record: Record) -> Record:
+        return record
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **options: Any) -> None:
+        """Save the model, the processor and a generated card."""
+        save_checkpoint(self.model, self.processor, save_directory, **options)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> str:
+        """Publish the model, the processor and a generated card in one commit."""
+        return self.model.push_to_hub(repo_id, self.processor, **options)

@@ -1,0 +1,96 @@
+"""Write an output safely: work lies beside it, can be resumed, and takes its place only when whole."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from .errors import UsageError
+
+_RUN, _LOCK, _UNFINISHED = "run.json", "lock", "unfinished"
+
+
+class StagedOutput:
+    """An output `path`, and the folder `work` beside it in which it is made."""
+
+    def __init__(self, path: str | os.PathLike[str], overwrite: bool = False, resume: bool = False) -> None:
+        self.path = Path(path).expanduser().resolve()
+        self.work = self.path.parent / f"{self.path.name}.partial"
+        self.overwrite = overwrite
+        self.resume = resume
+
+    @property
+    def scratch(self) -> Path:
+        """A folder to fill and then rename. Whatever a kill leaves in it is never taken for work."""
+        return self.work / _UNFINISHED
+
+    def empty_scratch(self) -> Path:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self.scratch.mkdir()
+        return self.scratch
+
+    def check(self) -> None:
+        """Refuse, without touching anything, if going on would destroy something or could not finish."""
+        taken = any(self.path.iterdir()) if self.path.is_dir() else self.path.exists()
+        if taken and not self.overwrite:
+            raise UsageError(f"{self.path} exists; choose another output, or pass --overwrite to replace it")
+        if self.path.is_mount() or self.path == Path.cwd():
+            raise UsageError(f"{self.path} is in use as a mount point or working folder; name an output inside it")
+        parent = next(folder for folder in self.path.parents if folder.exists())
+        if not (parent.is_dir() and os.access(parent, os.W_OK)):
+            raise UsageError(f"cannot write {self.path}, since {parent} is not a writable folder")
+        if self._saved_work():
+            if not (self.work / _RUN).exists():
+                raise UsageError(f"{self.work} is in the way; move or delete it")
+            if not (self.resume or self.overwrite):
+                raise UsageError(
+                    f"an unfinished run lies in {self.work}; pass --resume to continue it, or --overwrite to start again"
+                )
+
+    @contextmanager
+    def working(self, run: Mapping[str, Any]) -> Iterator[None]:
+        """Hold the work folder. `run` names all that the result depends on; only an equal run may resume."""
+        self.check()
+        self.work.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.work / _LOCK, blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise UsageError(f"another run is writing {self.path}") from None
+        try:
+            self._begin(json.loads(json.dumps(run)))
+            yield
+        finally:
+            lock.release()
+            if not self._saved_work():
+                shutil.rmtree(self.work, ignore_errors=True)
+
+    def discard_work(self) -> None:
+        for entry in self._saved_work():
+            self.discard(entry)
+
+    def discard(self, entry: Path) -> None:
+        """Delete a file or folder of the work, in a way that a kill cannot leave half of it under its name."""
+        entry.rename(self.empty_scratch() / entry.name)
+        self.empty_scratch()
+
+    def _begin(self, run: dict[str, Any]) -> None:
+        if self.resume and self._saved_work():
+            earlier = json.loads((self.work / _RUN).read_text(encoding="utf-8"))
+            if changed := [key for key in run | earlier if run.get(key) != earlier.get(key)]:
+                raise UsageError(
+                    f"cannot resume the run in {self.work}, since these have changed: {', '.join(changed)}. "
+                    "Restore them, or pass --overwrite without --resume to start again"
+                )
+        else:
+            self.discard_work()
+            (self.work / _RUN).write_text(json.dumps(run, indent=2), encoding="utf-8")
+
+    def _saved_work(self) -> list[Path]:
+        entries = self.work.iterdir() if self.work.is_dir() else ()
+        return [entry for entry in entries if entry.name not in (_RUN, _LOCK, _UNFINISHED)]

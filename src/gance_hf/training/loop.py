@@ -1,0 +1,205 @@
+"""The one training loop."""
+
+import logging
+import math
+import random
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import gather_object
+from tqdm.auto import tqdm
+
+from ..data.record import Record
+from ..errors import TrainingError
+from ..evaluation.scores import TASKS, Scores
+from ..evaluation.threshold import THRESHOLDS, choose_threshold
+from ..extraction import Extractor
+from ..modeling_gance import GanceForJointExtraction
+from ..processing_gance import Example, GanceProcessor
+from .arguments import GanceTrainingArguments
+from .batching import Batch, BatchPlan
+from .checkpoints import RunFolder
+from .optimization import EmbeddingAdversary, WeightAverage, build_optimizer, default_encoder_rate, set_rates
+
+logger = logging.getLogger(__name__)
+
+_EVALUATIONS = 12
+_SECONDS_BETWEEN_SAVES = 600
+_MAX_GRADIENT_NORM = 1.0
+
+
+@dataclass
+class Progress:
+    """Where a run stands. Until a model is usable, `best_update` is 0 and `scores` are the latest."""
+
+    update: int = 0
+    best_update: int = 0
+    threshold: float = 0.5
+    scores: Scores = field(default_factory=dict)
+
+    def state_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+
+
+class TrainingLoop:
+    """Trains a model, scores its averaged weights on the development data, and keeps the best of them in `folder`."""
+
+    def __init__(
+        self,
+        model: GanceForJointExtraction,
+        processor: GanceProcessor,
+        examples: list[Example],
+        development: list[Record],
+        arguments: GanceTrainingArguments,
+        accelerator: Accelerator,
+        folder: RunFolder,
+    ) -> None:
+        self.processor = processor
+        self.examples = examples
+        self.development = development
+        self.arguments = arguments
+        self.accelerator = accelerator
+        self.folder = folder
+        self.progress = Progress()
+        self.plan = BatchPlan(
+            [len(example["input_ids"]) for example in examples],
+            arguments.batch_tokens,
+            arguments.gradient_accumulation_steps * accelerator.num_processes,
+            arguments.epochs,
+            arguments.seed,
+        )
+        self.encoder_rate = arguments.encoder_learning_rate
+        if self.encoder_rate is None:
+            self.encoder_rate = default_encoder_rate(model.config.encoder_config.hidden_size)
+
+        # The word embeddings are up to 70% of the weights, and a small data set touches few of them.
+        model.to(accelerator.device).train().get_input_embeddings().requires_grad_(False)
+        self.adversary = EmbeddingAdversary(model.get_input_embeddings(), arguments.adversarial_norm)
+        self.average = WeightAverage(model)
+        if accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16":
+            model.encoder.backbone.set_attn_implementation("eager")  # sdpa's bf16 backward pass is far slower on CPUs
+        # Gradients keep their memory, since on a CPU faulting it in anew costs as much as the arithmetic.
+        for _, weights in self.average.pairs:
+            weights.grad = torch.zeros_like(weights)
+        optimizer = build_optimizer(model, self.encoder_rate, arguments.head_learning_rate)
+        self.model, self.optimizer = accelerator.prepare(model, optimizer)
+        accelerator.register_for_checkpointing(self.progress, self.average)
+
+    def run(self, summary: dict[str, Any]) -> Progress:
+        """Train to the end, from the last saved state if there is one. `summary` goes into the saved config."""
+        progress, total = self.progress, self.plan.total_updates
+        if state := self.folder.latest("state"):
+            self.accelerator.load_state(state)
+            logger.info("Resuming after update %d of %d.", progress.update, total)
+        count = min(_EVALUATIONS, self.plan.epochs)
+        evaluations = {math.ceil(total * number / count) for number in range(1, count + 1)}
+        saved_at = time.monotonic()
+        hidden = not self.accelerator.is_main_process
+        with tqdm(
+            desc="Training", initial=progress.update, total=total, disable=hidden, smoothing=0, mininterval=1
+        ) as bar:
+            for batches in self.plan.updates(progress.update):
+                loss = self._update(batches)
+                progress.update += 1
+                bar.set_postfix(loss=f"{loss:.2f}", refresh=False)
+                bar.update()
+                self.accelerator.log({"train/loss": loss}, step=progress.update)
+                if progress.update in evaluations:
+                    bar.clear()
+                    self._evaluate(summary)
+                overdue = self._mean(time.monotonic() - saved_at) > _SECONDS_BETWEEN_SAVES
+                if progress.update < total and (progress.update in evaluations or overdue):
+                    self.folder.save_state(self.accelerator, progress.update, progress.best_update)
+                    saved_at = time.monotonic()
+        return progress
+
+    def _update(self, batches: list[Batch]) -> float:
+        accelerator, update = self.accelerator, self.progress.update
+        # Seeding each update makes dropout repeat after a resume.
+        torch.manual_seed(random.Random(f"{self.arguments.seed}/{update}/{accelerator.process_index}").getrandbits(63))
+        own = batches[accelerator.process_index :: accelerator.num_processes]
+        contexts: list[Callable[[], AbstractContextManager[None]]] = [nullcontext]
+        if self.adversary.norm:
+            contexts = [self.adversary.watching, self.adversary.pushing]
+        passes = [(batch, context) for batch in own for context in contexts]
+
+        total = torch.zeros((), device=accelerator.device)
+        for number, (batch, context) in enumerate(passes, 1):
+            inputs = self.processor.collate([self.examples[index] for index in batch])
+            with context(), nullcontext() if number == len(passes) else accelerator.no_sync(self.model):
+                loss = self.model(**{key: value.to(accelerator.device) for key, value in inputs.items()}).loss / len(
+                    passes
+                )
+                accelerator.backward(loss)
+            total += loss.detach()
+        mean_loss = self._mean(total.item())
+        norm = accelerator.clip_grad_norm_(self.model.parameters(), _MAX_GRADIENT_NORM)
+        # Under fp16 an overflowing gradient is routine: the scaler skips that update.
+        if not math.isfinite(mean_loss) or (accelerator.scaler is None and not norm.isfinite()):
+            raise TrainingError(self._why_diverged())
+
+        set_rates(self.optimizer, update, self.plan.total_updates)
+        self.optimizer.step()
+        self.optimizer.zero_grad(set_to_none=False)
+        self.average.update(update)
+        return mean_loss
+
+    def _evaluate(self, summary: dict[str, Any]) -> None:
+        accelerator, progress, model = self.accelerator, self.progress, self.average.model
+        shares = [self.development[rank :: accelerator.num_processes] for rank in range(accelerator.num_processes)]
+        found = Extractor(model, self.processor).extract(shares[accelerator.process_index], THRESHOLDS[0])
+        gold = [record for share in shares for record in share]
+        threshold, scores = choose_threshold(gather_object(list(found)), gold, model.config.symmetric_types)
+
+        f1 = {task: scores[task]["micro"]["f1"] for task in TASKS}
+        accelerator.log({f"dev/{task}_f1": value for task, value in f1.items()}, step=progress.update)
+        needs_relations = model.config.relation_types and scores["relations_strict"]["micro"]["gold"]
+        usable = f1["relations_strict" if needs_relations else "entities"] > 0
+        is_best = usable and (not progress.best_update or _merit(scores) >= _merit(progress.scores))
+        if is_best or not progress.best_update:
+            progress.threshold, progress.scores = threshold, scores
+        if is_best:
+            progress.best_update = progress.update
+        if not accelerator.is_main_process:
+            return
+        logger.info(
+            "Epoch %.3g of %d: dev F1 %.1f for entities, %.1f for strict relations%s",
+            round(self.plan.epochs * progress.update / self.plan.total_updates, 1),
+            self.plan.epochs,
+            100 * f1["entities"],
+            100 * f1["relations_strict"],
+            " (best so far)" if is_best else "",
+        )
+        if is_best:
+            model.config.threshold = threshold
+            model.config.training_summary = summary | {"scores": scores, "weights": model.fingerprint()}
+            self.folder.save_best(model, self.processor, progress.update)
+
+    def _mean(self, value: float) -> float:
+        """Average over the processes, so that all of them take the same branch."""
+        return float(self.accelerator.reduce(torch.tensor(value, device=self.accelerator.device), "mean"))
+
+    def _why_diverged(self) -> str:
+        message = f"the loss or its gradient became NaN or infinite at update {self.progress.update + 1}. "
+        if self.progress.update == 0:
+            message += "No weight had changed yet, so the backbone is damaged or overflows; try --precision fp32"
+        else:
+            message += (
+                f"The usual cause is too high a learning rate (here {self.encoder_rate:.2g} for the backbone and "
+                f"{self.arguments.head_learning_rate:.2g} for the heads); lower them, or try --precision fp32"
+            )
+        if self.progress.best_update:
+            message += f". The best model before that is in {self.folder.best(self.progress.best_update)}"
+        return message
+
+
+def _merit(scores: Scores) -> float:
+    return float(scores["entities"]["micro"]["f1"] + scores["relations_strict"]["micro"]["f1"])

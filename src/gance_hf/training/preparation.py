@@ -1,0 +1,95 @@
+"""Build the model and processor that fit the training data."""
+
+import logging
+from collections import Counter
+from typing import Any
+
+import torch
+
+from ..configuration_gance import GanceConfig
+from ..data.document import Document
+from ..data.record import Record, offset_pairs
+from ..data.schema import infer_labels, infer_reach, relation_extents
+from ..data.segmentation import Segmentation, segment
+from ..data.windows import windows_holding
+from ..loading import load_checkpoint, loading
+from ..modeling_gance import GanceForJointExtraction
+from ..processing_gance import MAX_WINDOW_TOKENS, Example, GanceProcessor
+from .arguments import PRESETS, GanceTrainingArguments
+from .backbone import choose_encoder, warn_if_unreadable
+
+logger = logging.getLogger(__name__)
+
+
+def prepare(
+    training: list[Record], annotated: list[Record], arguments: GanceTrainingArguments
+) -> tuple[GanceForJointExtraction, GanceProcessor, list[Example]]:
+    """Return a model for the labels of `annotated`, its processor, and the examples of `training`."""
+    labels = infer_labels(annotated, arguments.symmetric_types)
+    if arguments.checkpoint:
+        model, processor = load_checkpoint(arguments.checkpoint)
+        model = model.to(torch.float32).with_labels(**_merged_labels(labels, model.config))
+        processor.language = arguments.language or processor.language
+        segmentations = [segment(record, processor.language) for record in training]
+    else:
+        language = arguments.language or "en"
+        segmentations = [segment(record, language) for record in training]
+        with loading("the backbone"):
+            encoder = arguments.encoder or choose_encoder(segmentations, language)
+            processor = GanceProcessor.from_encoder_pretrained(encoder, language=language)
+            model = GanceForJointExtraction.from_encoder_pretrained(encoder, **PRESETS[arguments.preset], **labels)
+    warn_if_unreadable(processor, segmentations)
+
+    documents = _fit_windows(processor, training, segmentations)
+    _report_unlearnable(training, documents)
+    return model, processor, processor.labelled(training, documents, model.config)
+
+
+def _merged_labels(labels: dict[str, Any], known: GanceConfig) -> dict[str, Any]:
+    """Take the data's types, and let those that the checkpoint knows also keep what they were allowed before."""
+    rules = known.rules_for(labels["entity_types"], labels["relation_types"])
+    type_pairs = {
+        name: pairs + [pair for pair in rules["type_pairs"].get(name, []) if pair not in pairs]
+        for name, pairs in labels["type_pairs"].items()
+    }
+    return labels | {
+        "type_pairs": type_pairs,
+        "entity_layers": max(labels["entity_layers"], known.entity_layers),
+        **{key: sorted({*labels[key], *rules[key]}) for key in ("symmetric_types", "reflexive_types")},
+    }
+
+
+def _fit_windows(processor: GanceProcessor, records: list[Record], segmentations: list[Segmentation]) -> list[Document]:
+    """Give the processor the data's reach, and longer windows if the data's relations need them."""
+    processor.window_sentences = infer_reach(records, segmentations)
+    if any(offset_pairs(record, "sentences") for record in records):
+        # What a corpus calls one sentence can be several to the splitter that raw text will meet.
+        as_raw_text = [segment({"text": record["text"]}, processor.language) for record in records]
+        processor.window_sentences = max(processor.window_sentences, infer_reach(records, as_raw_text))
+    documents = processor.windowed(segmentations)
+    limit = min(MAX_WINDOW_TOKENS, processor.tokenizer.model_max_length)
+    if processor.window_tokens < limit and any(
+        document.segmentation.sentences_spanned(*extent) <= processor.window_sentences
+        and not windows_holding(document.windows, *extent)
+        for record, document in zip(records, documents, strict=True)
+        for extent in relation_extents(record, document.segmentation)
+    ):
+        processor.window_tokens = limit
+        documents = processor.windowed(segmentations)
+    return documents
+
+
+def _report_unlearnable(records: list[Record], documents: list[Document]) -> None:
+    counts: Counter[str] = Counter()
+    for record, document in zip(records, documents, strict=True):
+        for entity in record["entities"]:
+            start, end, _ = document.over_words(entity)
+            if start >= end or not windows_holding(document.windows, start, end):
+                counts["entities fit in no window and are left out"] += 1
+            elif document.segmentation.char_span(start, end) != (entity["start"], entity["end"]):
+                counts["entities start or end inside a word and are learnt as whole words"] += 1
+        for extent in relation_extents(record, document.segmentation):
+            if not windows_holding(document.windows, *extent):
+                counts["relations fit in no window and are left out"] += 1
+    if counts:
+        logger.warning("In the training data, %s.", "; ".join(f"{count} {what}" for what, count in counts.items()))
