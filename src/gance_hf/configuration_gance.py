@@ -56,13 +56,14 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
     training_summary: dict | None = None
     format_version: int = FORMAT_VERSION
 
-    def __post_init__(self, **kwargs: Any) -> None:
-        if self.format_version > FORMAT_VERSION:
+    @classmethod
+    def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
+        if (version := config_dict.get("format_version", FORMAT_VERSION)) > FORMAT_VERSION:
             raise UsageError(
-                f"this checkpoint has format {self.format_version}, and the installed gance-hf reads formats up to "
+                f"this checkpoint has format {version}, and the installed gance-hf reads formats up to "
                 f"{FORMAT_VERSION}; upgrade gance-hf"
             )
-        super().__post_init__(**kwargs)
+        return super().from_dict(config_dict, **kwargs)
 
     def check_labels(self) -> None:
         """Raise unless the label fields agree with each other."""

@@ -14,7 +14,7 @@ from .modeling_gance import GanceForJointExtraction
 from .precision import resolve_precision, with_bf16_weights
 from .processing_gance import Example, GanceProcessor
 
-MAX_GIVEN_ENTITIES = 512
+MAX_GIVEN_ENTITIES = 256
 """In one window. Memory grows with the square of this number."""
 
 _CHUNK_RECORDS = 1024

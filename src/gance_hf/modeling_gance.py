@@ -17,10 +17,10 @@ from transformers.utils import ModelOutput
 from .configuration_gance import LABEL_FIELDS, GanceConfig
 from .decoders import DECODERS
 from .decoders.base import Prediction
-from .decoders.pair_scorer import RelationClassifier
 from .encoders import ENCODERS
 from .errors import UsageError
 from .hub import push_checkpoint
+from .layers.classifier import LabelClassifier, RelationClassifier
 from .layers.crf import BioCrf
 from .layers.indexing import PADDING, padded, unpadded
 from .processing_gance import GanceProcessor
@@ -74,7 +74,7 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
         if isinstance(module, BioCrf):
             init.zeros_(module.transitions)
         elif isinstance(module, RelationClassifier):
-            init.constant_(module.bias, module.INITIAL_BIAS)
+            init.copy_(module.bias, module.silent_bias())
 
     def get_input_embeddings(self) -> nn.Module:
         return self.encoder.backbone.get_input_embeddings()
@@ -186,6 +186,9 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
         config.update({**self.config.rules_for(**types), **labels, **types, "training_summary": None})
         model = type(self)(config).to(self.device, self.dtype).train(self.training)
         model.encoder.load_state_dict(self.encoder.state_dict())
+        for module in model.decoder.modules():
+            if isinstance(module, LabelClassifier):
+                module.bias.data.copy_(module.silent_bias())  # or new labels would drown out the known ones
         old_weights, old_axes, new_axes = (
             self.decoder.state_dict(),
             self.decoder.label_axes(),

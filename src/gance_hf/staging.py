@@ -49,7 +49,7 @@ class StagedOutput:
                 raise UsageError(f"{self.work} is in the way; move or delete it")
             if not (self.resume or self.overwrite):
                 raise UsageError(
-                    f"an unfinished run lies in {self.work}; pass --resume to continue it, or --overwrite to start again"
+                    f"{self.work} holds an unfinished run; pass --resume to continue, or --overwrite to start again"
                 )
 
     @contextmanager

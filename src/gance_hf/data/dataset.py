@@ -37,7 +37,7 @@ def load_annotations(source: Annotations) -> Dataset:
     for key in dict.fromkeys(key for record in records for key in record):
         columns[key], features[key] = _column(key, records)
     name = Path(source).name if isinstance(source, str | os.PathLike) else None
-    return Dataset.from_dict(columns, features=Features(features), info=DatasetInfo(dataset_name=name))
+    return Dataset.from_dict(columns, info=DatasetInfo(features=Features(features), dataset_name=name))
 
 
 def _column(key: str, records: list[Record]) -> tuple[list[Any], Any]:

@@ -129,7 +129,9 @@ def find_sentence_starts(text: str, language: str) -> list[int]:
 
 
 def _sentencex_starts(text: str, language: str) -> list[int]:
-    """A stretch of punctuation alone, such as a closing quote, stays with the sentence before it."""
-    sentences = sentencex.get_sentence_boundaries(language, text)
-    starts = [sentence["start_index"] for sentence in sentences if _ALPHANUMERIC.search(sentence["text"])]
-    return [0, *starts[1:]]
+    """A stretch of punctuation alone, such as a closing quote, stays with the sentence before it in its paragraph."""
+    return [0] + [
+        sentence["start_index"]
+        for before, sentence in pairwise(sentencex.get_sentence_boundaries(language, text))
+        if before["is_paragraph_break"] or _ALPHANUMERIC.search(sentence["text"])
+    ]

@@ -83,7 +83,8 @@ class EntityPairDecoder(Decoder):
             size = max(1, _PAIRS_AT_ONCE // len(entities[rows[0]]) ** 2)
             group, rows = rows[:size], rows[size:]
             spans = padded([entities[row] for row in group], 3).to(words.device)
-            yield group, *self.scorer(words[group], mask[group], spans)
+            logits, decided = self.scorer(words[group], mask[group], spans)
+            yield group, logits, decided
 
 
 def _near_miss(gold: list[Entity], length: int) -> list[Entity]:

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from ..configuration_gance import GanceConfig
 from ..data.schema import assign_layers
+from ..layers.classifier import TagClassifier
 from ..layers.crf import OUTSIDE, BioCrf, begin_tag, inside_tag
 from .base import Entity
 
@@ -16,7 +17,7 @@ class EntityTagger(nn.Module):
         super().__init__()
         types, layers = len(config.entity_types), range(config.entity_layers)
         self.dropout = nn.Dropout(config.dropout)
-        self.emissions = nn.ModuleList(nn.Linear(config.hidden_size, 2 * types + 1) for _ in layers)
+        self.emissions = nn.ModuleList(TagClassifier(config.hidden_size, 2 * types + 1) for _ in layers)
         self.crfs = nn.ModuleList(BioCrf(types) for _ in layers)
 
     def loss(self, words: Tensor, mask: Tensor, entities: list[list[Entity]]) -> Tensor:

@@ -5,16 +5,11 @@ import torch
 from torch import Tensor, nn
 
 from ..configuration_gance import GanceConfig
+from ..layers.classifier import RelationClassifier
 from ..layers.indexing import PADDING, range_max, select_rows
 from ..layers.pair_attention import SharedEntityAttention, WordAttention
 
 _DISTANCE_BUCKETS = (1, 2, 3, 4, 5, 7, 10, 15, 23, 35)
-
-
-class RelationClassifier(nn.Linear):
-    """A linear layer whose bias starts low, since few pairs hold a relation."""
-
-    INITIAL_BIAS = -4.0
 
 
 class PairScorer(nn.Module):

@@ -25,7 +25,7 @@ class GanceTrainingArguments:
         seed: Seeds the first weights, the development split, the batches and dropout.
         batch_tokens: Sub-tokens in a batch, padding included, for each process.
         gradient_accumulation_steps: Batches for each update.
-        encoder_learning_rate: Peak rate of the backbone's top layer. By default 6e-5 at base size, more for narrower ones.
+        encoder_learning_rate: Peak rate of the backbone's top layer. By default 6e-5 at base size, more if smaller.
         head_learning_rate: Peak rate of everything above the backbone.
         adversarial_norm: How far the second pass on each batch pushes the word embeddings. 0 leaves that pass out.
         precision: "auto" (mixed where the hardware gains from it), "fp32" or "bf16".

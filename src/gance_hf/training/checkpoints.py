@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from accelerate import Accelerator
+from transformers.utils.logging import set_tqdm_hook
 
 from ..configuration_gance import GanceConfig
 from ..errors import UsageError
@@ -35,7 +36,12 @@ class RunFolder(StagedOutput):
     def save_best(self, model: GanceForJointExtraction, processor: GanceProcessor, update: int) -> None:
         if self.best(update).exists():  # from a run that was killed before it saved its state
             self.discard(self.best(update))
-        save_checkpoint(model, processor, self.empty_scratch(), self.path.name)
+        # transformers' own bar for the save would break up the training bar.
+        hook = set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
+        try:
+            save_checkpoint(model, processor, self.empty_scratch(), self.path.name)
+        finally:
+            set_tqdm_hook(hook)
         self.scratch.rename(self.best(update))
 
     def save_state(self, accelerator: Accelerator, update: int, best_update: int) -> None:

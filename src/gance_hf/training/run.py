@@ -190,5 +190,5 @@ def _why_nothing_was_learnt(scores: Scores, updates: int) -> str:
     return (
         f"F1 for {what} stayed at zero, so no model was saved. After {updates} updates the model {finding}, where the "
         f"development data has {counts['gold']}. It needs some hundreds of updates (raise --epochs), dozens of "
-        "examples of each type, a backbone that reads the language, and development data annotated like the training data"
+        "examples of each type, a backbone that reads the language, and development data annotated in the same way"
     )

@@ -1,0 +1,25 @@
+"""Output layers whose labels can be made to start out unlikely."""
+
+import torch
+from torch import Tensor, nn
+
+_LOW_BIAS = -4.0
+
+
+class LabelClassifier(nn.Linear):
+    """A linear layer with one output for each label."""
+
+    def silent_bias(self) -> Tensor:
+        """Return a bias under which no label is predicted until it has been learnt."""
+        return torch.full((self.out_features,), _LOW_BIAS)
+
+
+class RelationClassifier(LabelClassifier):
+    """Silent from the start, since few pairs hold a relation."""
+
+
+class TagClassifier(LabelClassifier):
+    """Silent by predicting its first tag, O."""
+
+    def silent_bias(self) -> Tensor:
+        return super().silent_bias().index_fill(0, torch.tensor(0), 0.0)
