@@ -1,0 +1,38 @@
+"""Train with the stock `transformers.Trainer`, in place of this package's own loop and recipe.
+
+python examples/finetune_with_trainer.py examples/sample.jsonl my-model
+"""
+
+import argparse
+
+from transformers import Trainer, TrainingArguments
+
+from gance_hf import GanceForJointExtraction, GanceProcessor, load_annotations
+
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+parser.add_argument("annotations")
+parser.add_argument("output_dir")
+parser.add_argument("--encoder", default="FacebookAI/roberta-base")
+parser.add_argument("--epochs", type=int, default=10)
+parser.add_argument("--learning-rate", type=float, default=1e-4)
+args = parser.parse_args()
+
+data = load_annotations(args.annotations)
+model = GanceForJointExtraction.from_encoder_pretrained(
+    args.encoder,
+    entity_types=sorted({entity["type"] for entities in data["entities"] for entity in entities}),
+    relation_types=sorted({relation["type"] for relations in data["relations"] for relation in relations}),
+)
+processor = GanceProcessor.from_encoder_pretrained(args.encoder)
+
+trainer = Trainer(
+    model,
+    TrainingArguments(
+        args.output_dir, num_train_epochs=args.epochs, learning_rate=args.learning_rate, save_strategy="no"
+    ),
+    train_dataset=processor.training_examples(data, model.config),
+    data_collator=processor.collate,
+    processing_class=processor,
+)
+trainer.train()
+trainer.save_model()

@@ -1,0 +1,47 @@
+import functools
+import os
+import tempfile
+
+# Set before the libraries read them: tests use no network and no cache of the user's, and tiny models want one thread.
+_HOME = tempfile.TemporaryDirectory()
+os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
+
+import pytest  # noqa: E402
+import toy  # noqa: E402
+from hypothesis import settings  # noqa: E402
+from transformers import pipeline  # noqa: E402
+
+import gance_hf  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_unconfigure():
+    _HOME.cleanup()
+
+
+@pytest.fixture(scope="session")
+def backbone_of(tmp_path_factory):
+    return functools.cache(lambda family: toy.build_backbone(family, tmp_path_factory.mktemp(family)))
+
+
+@pytest.fixture(scope="session")
+def backbone(backbone_of):
+    return backbone_of("roberta")
+
+
+@pytest.fixture(scope="session")
+def trained(backbone, tmp_path_factory):
+    output = tmp_path_factory.mktemp("trained") / "model"
+    return gance_hf.train(toy.corpus(200), toy.corpus(40, seed=1), output_dir=output, encoder=backbone, **toy.FAST)
+
+
+@pytest.fixture(scope="session")
+def checkpoint(trained):
+    return str(trained.output_dir)
+
+
+@pytest.fixture(scope="session")
+def extract(checkpoint):
+    return pipeline("joint-extraction", model=checkpoint, precision="fp32")

@@ -1,0 +1,104 @@
+import io
+import json
+
+import pytest
+from toy import corpus, triples, write_jsonl
+from transformers import pipeline
+
+from gance_hf import JointExtractionPipeline
+from gance_hf.cli import main
+
+
+@pytest.fixture
+def gance(capsys):
+    def gance(*arguments, status=0):
+        assert main(list(map(str, arguments))) == status
+        printed = capsys.readouterr()
+        return printed.err if status else printed.out
+
+    return gance
+
+
+@pytest.fixture
+def gold(tmp_path):
+    return write_jsonl(tmp_path / "gold.jsonl", corpus(20, seed=2))
+
+
+def parsed(lines):
+    return [json.loads(line) for line in lines.split("\n") if line]
+
+
+def test_extract_equals_the_pipeline(gance, checkpoint, gold):
+    assert parsed(gance("extract", checkpoint, gold)) == pipeline("joint-extraction", model=checkpoint)(
+        corpus(20, seed=2)
+    )
+
+
+def test_extract_reads_text_files_folders_columns_and_standard_input(gance, checkpoint, tmp_path, monkeypatch):
+    text = "It rained all day.\r\n\r\nEuler lives in Oslo.\r\n"
+    (tmp_path / "texts").mkdir()
+    (tmp_path / "texts" / "a.txt").write_bytes(text.encode("utf-8-sig"))
+    rows = write_jsonl(tmp_path / "rows.jsonl", [{"body": text}])
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    records = parsed(gance("extract", checkpoint, tmp_path / "texts", "-", rows, "--text-column", "body"))
+    assert [(record["text"], triples(record)) for record in records] == [(text, {("Euler", "lives_in", "Oslo")})] * 3
+    assert records[0]["id"].endswith("a.txt")
+
+
+def test_half_a_surrogate_pair_comes_back(gance, checkpoint, tmp_path):
+    (tmp_path / "a.jsonl").write_text(json.dumps({"text": "cut \ud83d"}))
+    assert parsed(gance("extract", checkpoint, tmp_path / "a.jsonl"))[0]["text"] == "cut \ud83d"
+
+
+def test_evaluate_from_a_model_or_from_its_predictions(gance, checkpoint, gold, tmp_path):
+    gance("extract", checkpoint, gold, "--output", tmp_path / "out.jsonl")
+    scores = json.loads(gance("evaluate", gold, "--model", checkpoint, "--json"))
+    assert scores == json.loads(gance("evaluate", gold, "--predictions", tmp_path / "out.jsonl", "--json"))
+    assert scores["relations_strict"]["micro"]["gold"] == 16
+    table = [line.split() for line in gance("evaluate", gold, "--predictions", gold).splitlines()]
+    assert ["lives_in", "100.0", "100.0", "100.0", "8"] in table
+
+
+def test_an_output_is_replaced_only_on_request_and_never_if_it_is_the_input(gance, checkpoint, gold, tmp_path):
+    output = tmp_path / "out.jsonl"
+    output.write_text("old")
+    assert "--overwrite" in gance("extract", checkpoint, gold, "--output", output, status=1)
+    assert "also an input" in gance("extract", checkpoint, gold, "--output", gold, "--overwrite", status=1)
+    assert output.read_text() == "old"
+    gance("extract", checkpoint, gold, "--output", output, "--overwrite")
+    assert len(parsed(output.read_text())) == 20
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["gold.jsonl", "out.jsonl"]
+
+
+def test_extraction_resumes_with_nothing_lost_or_doubled(gance, checkpoint, gold, tmp_path, monkeypatch):
+    def interrupted(self, inputs, **options):
+        yield from list(whole(self, inputs, **options))[:7]
+        raise KeyboardInterrupt
+
+    whole = JointExtractionPipeline.__call__
+    command = ["extract", checkpoint, gold, "--output", tmp_path / "out.jsonl"]
+    with monkeypatch.context() as patch:
+        patch.setattr(JointExtractionPipeline, "__call__", interrupted)
+        assert "--resume" in gance(*command, status=130)
+    with (tmp_path / "out.jsonl.partial" / "records.jsonl").open("a") as partial:
+        partial.write('{"id": "half a li')
+    assert not (tmp_path / "out.jsonl").exists()
+    assert "have changed: threshold" in gance(*command, "--resume", "--threshold", 0.9, status=1)
+    gance(*command, "--resume")
+    assert [record["id"] for record in parsed((tmp_path / "out.jsonl").read_text())] == [f"r{n}" for n in range(20)]
+
+
+@pytest.mark.parametrize("command", ["train {bad}", "train {gold} --dev {bad}", "extract {model} {bad}"])
+def test_a_malformed_record_stops_the_command_before_any_output(gance, checkpoint, gold, tmp_path, command):
+    bad = write_jsonl(tmp_path / "bad.jsonl", [*corpus(3), {"text": 5}])
+    arguments = [word.format(bad=bad, gold=gold, model=checkpoint) for word in command.split()]
+    error = gance(*arguments, "--output", tmp_path / "new" / "out", status=1)
+    assert error == f'gance: error: {bad}, line 4: "text" must be a string, found 5\n'
+    assert not (tmp_path / "new").exists()
+
+
+def test_wrong_models_and_devices_get_a_message(gance, backbone, checkpoint, gold, tmp_path):
+    assert "not a gance-hf checkpoint" in gance("extract", backbone, gold, status=1)
+    assert "cannot load the model" in gance("extract", tmp_path / "absent", gold, status=1)
+    assert "cannot use the device" in gance("extract", checkpoint, gold, "--device", "cuda:99", status=1)
+    assert "--from" in gance("train", gold, "--output", tmp_path / "out", "--encoder", checkpoint, status=1)

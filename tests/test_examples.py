@@ -1,0 +1,44 @@
+import runpy
+import sys
+
+import pytest
+from toy import ROOT, corpus, run_python, write_jsonl
+
+from gance_hf import GanceForJointExtraction, load_annotations
+
+EXAMPLES = ROOT / "examples"
+
+
+@pytest.fixture
+def run_example(monkeypatch, capsys):
+    def run_example(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        return runpy.run_path(str(EXAMPLES / name), run_name="__main__"), capsys.readouterr().out
+
+    return run_example
+
+
+def test_finetune_under_accelerate_launch_and_then_predict(run_example, backbone, tmp_path):
+    data = write_jsonl(tmp_path / "train.jsonl", corpus(300))
+    launch = ["-m", "accelerate.commands.accelerate_cli", "launch", "--cpu", EXAMPLES / "finetune.py"]
+    assert "Strict relation F1" in run_python(*launch, data, tmp_path / "model", "--encoder", backbone, "--epochs", 20)
+    _, printed = run_example("predict.py", tmp_path / "model", "Euler works for Nokia.")
+    assert "Euler --works_for--> Nokia" in printed
+
+
+def test_finetune_with_trainer(run_example, backbone, tmp_path):
+    data = write_jsonl(tmp_path / "train.jsonl", corpus(20))
+    run_example("finetune_with_trainer.py", data, tmp_path / "model", "--encoder", backbone, "--epochs", 1)
+    assert GanceForJointExtraction.from_pretrained(tmp_path / "model").config.relation_types == [
+        "lives_in",
+        "works_for",
+    ]
+
+
+def test_the_sample_is_clean_and_lacks_the_demo_s_names(run_example, checkpoint, caplog):
+    sample = load_annotations(EXAMPLES / "sample.jsonl")
+    assert "sample.jsonl" not in caplog.text
+    paragraph = run_example("predict.py", checkpoint)[0]["PARAGRAPH"]
+    for name in ("Hopper", "Remington", "Kamprad", "IKEA", "Maathai", "Nyeri", "Delft"):
+        assert name in paragraph
+        assert not any(name in text for text in sample["text"])
