@@ -37,12 +37,13 @@ def test_extract_equals_the_pipeline(gance, checkpoint, gold):
 def test_extract_reads_text_files_folders_columns_and_standard_input(gance, checkpoint, tmp_path, monkeypatch):
     text = "It rained all day.\r\n\r\nEuler lives in Oslo.\r\n"
     (tmp_path / "texts").mkdir()
-    (tmp_path / "texts" / "a.txt").write_bytes(text.encode("utf-8-sig"))
+    (tmp_path / "texts" / "a.TXT").write_bytes(text.encode("utf-8-sig"))
+    (tmp_path / "texts" / "._a.txt").write_bytes(b"\xff")
     rows = write_jsonl(tmp_path / "rows.jsonl", [{"body": text}])
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     records = parsed(gance("extract", checkpoint, tmp_path / "texts", "-", rows, "--text-column", "body"))
     assert [(record["text"], triples(record)) for record in records] == [(text, {("Euler", "lives_in", "Oslo")})] * 3
-    assert records[0]["id"].endswith("a.txt")
+    assert records[0]["id"].endswith("a.TXT")
 
 
 def test_half_a_surrogate_pair_comes_back(gance, checkpoint, tmp_path):

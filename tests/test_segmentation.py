@@ -52,6 +52,12 @@ def test_abbreviations_and_closing_quotes_start_no_sentence():
     assert sentences("Dr. Snow met her. He left. ' '") == ["Dr. Snow met her.", "He left. ' '"]
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not(line_end):
+    text = "***\n\nA heading\n\nIt rained\nall day."
+    assert [s.split() for s in sentences(text.replace("\n", line_end))] == [s.split() for s in text.split("\n\n")]
+
+
 def test_a_stray_quote_does_not_swallow_the_sentences_after_it():
     parts = ['It was a 5" nail.', *["Then it rained all day."] * 40, "(She left.)", 'It was a 6" nail.']
     assert sentences(" ".join(parts)) == parts

@@ -79,6 +79,8 @@ def _evaluate(
     **options: Any,
 ) -> None:
     references = read_records(gold)
+    if unknown := set(symmetric_types) - {r["type"] for record in references for r in record["relations"]}:
+        raise UsageError(f"--symmetric names {sorted(unknown)}, but {gold} has no such relations")
     if model is not None:
         extract = _pipeline(model, device)
         predictions = extract(references, **options)

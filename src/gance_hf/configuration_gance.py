@@ -82,6 +82,23 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
         if unknown := sorted(arguments - set(self.entity_types)):
             raise UsageError(f"type_pairs names {unknown}, which are not among the entity types {self.entity_types}")
 
+    def permits(self, head_type: str, relation_type: str, tail_type: str) -> bool:
+        pairs = self.type_pairs.get(relation_type)
+        mirrored = relation_type in self.symmetric_types
+        return pairs is None or [head_type, tail_type] in pairs or (mirrored and [tail_type, head_type] in pairs)
+
+    def rules_out(self, labels: dict[str, Any]) -> list[str]:
+        """Describe the relations that the label fields `labels` allow and this config does not."""
+        typed = [(head, name, tail) for name, pairs in labels["type_pairs"].items() for head, tail in pairs]
+        return [
+            *(f"{name} from {head} to {tail}" for head, name, tail in typed if not self.permits(head, name, tail)),
+            *(
+                f"{name} from an entity to itself"
+                for name in labels["reflexive_types"]
+                if name not in self.reflexive_types
+            ),
+        ]
+
     def rules_for(self, entity_types: list[str], relation_types: list[str]) -> dict[str, Any]:
         """Return the type pairs, symmetric types and reflexive types that still apply to another label set."""
         type_pairs = {

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from numbers import Real
 from typing import Any
 
 import torch
@@ -30,7 +31,7 @@ class Extractor:
     def __init__(self, model: GanceForJointExtraction, processor: GanceProcessor, precision: str = "auto") -> None:
         self.processor = processor
         self.config = model.config
-        self.precision = resolve_precision(precision, model.device)
+        self.precision = "fp32" if model.encoder.needs_fp32 else resolve_precision(precision, model.device)
         self.model = with_bf16_weights(model, model.encoder) if self.precision == "bf16" else model
 
     def extract(
@@ -38,7 +39,7 @@ class Extractor:
     ) -> Iterator[Record]:
         """Yield one result for each record, in order, reading only a bounded number of records ahead."""
         check_threshold(threshold)
-        threshold = self.config.threshold if threshold is None else threshold
+        threshold = self.config.threshold if threshold is None else float(threshold)
         for chunk in _chunks(records):
             documents = self.processor.documents(chunk, break_at_entities=given_entities)
             examples = [
@@ -115,7 +116,7 @@ class Extractor:
 
 
 def check_threshold(threshold: Any) -> None:
-    if threshold is not None and not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
+    if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
         raise UsageError(f"threshold must be a number from 0 to 1, not {threshold!r}")
 
 

@@ -47,7 +47,7 @@ def model_card(model: PreTrainedModel, processor: GanceProcessor, name: str, tag
         library_name="transformers",
         pipeline_tag=_HUB_TASK,
         tags=["gance", "joint-extraction", "named-entity-recognition", "relation-extraction", *tags],
-        language=processor.language.split("-")[0],
+        language=processor.language,
         base_model=None if config.encoder_is_local else config.encoder_config.name_or_path or None,
         model_name=name,
         eval_results=_eval_results(summary) if summary else None,

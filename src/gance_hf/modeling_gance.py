@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import os
+import shutil
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,14 +11,16 @@ from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoModel, PreTrainedModel
+from transformers import PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
 from .configuration_gance import LABEL_FIELDS, GanceConfig
+from .data.record import name_list
 from .decoders import DECODERS
 from .decoders.base import Prediction
 from .encoders import ENCODERS
+from .encoders.transformer import load_backbone
 from .errors import UsageError
 from .hub import push_checkpoint
 from .layers.classifier import LabelClassifier, RelationClassifier
@@ -142,19 +145,12 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
         """
         if unknown := sorted(settings.keys() - GanceConfig.__dataclass_fields__.keys()):
             raise UsageError(f"{unknown} are not fields of GanceConfig")
-        backbone = AutoModel.from_pretrained(name, dtype=torch.float32, **(encoder_kwargs or {}))
+        backbone = load_backbone(name, **(encoder_kwargs or {}))
         encoder_config = backbone.config
-        if isinstance(backbone, cls):
-            raise UsageError(f"{name} is a trained extractor, not a backbone; fine-tune it with --from or checkpoint=")
-        if encoder_config.is_encoder_decoder:
-            raise UsageError(f"{name} is an encoder-decoder model; use an encoder, such as FacebookAI/roberta-base")
-        for attention_dropout in ("attention_probs_dropout_prob", "attention_dropout"):
-            if hasattr(encoder_config, attention_dropout):
-                setattr(encoder_config, attention_dropout, 0.0)  # any other value forces slow attention on CPUs
         if Path(name).is_dir():
             encoder_config.name_or_path = Path(name).resolve().name  # the config gets published; the path must not
             settings["encoder_is_local"] = True
-        labels = {"entity_types": list(entity_types), "relation_types": list(relation_types)}
+        labels = {"entity_types": name_list(entity_types), "relation_types": name_list(relation_types)}
         model = cls(GanceConfig(encoder_config=encoder_config, **labels, **settings))
         model.encoder.backbone.load_state_dict(backbone.state_dict(), strict=False)  # all but the pooler
         return model
@@ -181,7 +177,9 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
         """
         if unknown := sorted(labels.keys() - set(LABEL_FIELDS)):
             raise UsageError(f"{unknown} are not among the label fields {list(LABEL_FIELDS)}")
-        types = {key: list(labels.get(key, getattr(self.config, key))) for key in ("entity_types", "relation_types")}
+        types = {
+            key: name_list(labels.get(key, getattr(self.config, key))) for key in ("entity_types", "relation_types")
+        }
         config = copy.deepcopy(self.config)
         config.update({**self.config.rules_for(**types), **labels, **types, "training_summary": None})
         model = type(self)(config).to(self.device, self.dtype).train(self.training)
@@ -209,8 +207,10 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
         """Save the weights and config. A pipeline also needs the processor, saved to the same folder."""
         self.config.auto_map = dict(MODEL_AUTO_MAP)
-        write_stub(Path(save_directory))
+        stub = write_stub(Path(save_directory))
         super().save_pretrained(save_directory, *args, **kwargs)
+        for weights in Path(save_directory).glob("model*.safetensors"):
+            shutil.copymode(stub, weights)  # safetensors ignores the umask, and lets only the owner read
 
     def push_to_hub(self, repo_id: str, processor: GanceProcessor | None = None, **options: Any) -> str:
         """Publish the model, its processor and a generated card in one commit, and return the commit's address.

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
+import numpy as np
 from transformers import Pipeline
 
 from .data.record import Record, located
@@ -12,6 +13,7 @@ from .errors import UsageError
 from .extraction import Extractor, check_threshold
 from .hub import save_checkpoint
 from .modeling_gance import GanceForJointExtraction
+from .precision import check_precision
 
 TASK = "joint-extraction"
 
@@ -52,17 +54,18 @@ class JointExtractionPipeline(Pipeline):
         ):
             return next(self._stream([inputs], **options))
         if hasattr(inputs, "iterrows"):  # iterating over a DataFrame would give its column names
-            inputs = inputs.to_dict("records")
+            inputs = [{key: _as_list(value) for key, value in row.items()} for row in inputs.to_dict("records")]
         results = self._stream(inputs, **options)
         return list(results) if isinstance(inputs, Sized) and not hasattr(inputs, "features") else results
 
     def _stream(self, inputs: Iterable[Any], given_entities: bool = False, **options: Any) -> Iterator[Record]:
         records = (self.preprocess(item, index, given_entities) for index, item in enumerate(inputs))
-        return self._forward(records, given_entities=given_entities, **options)
+        return map(self.postprocess, self._forward(records, given_entities=given_entities, **options))
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         if unknown := sorted(options.keys() - {*_OPTIONS, *_LOADING_OPTIONS}):
             raise UsageError(f"unknown options {unknown}; this pipeline takes {', '.join(_OPTIONS)}")
+        check_precision(options.get("precision", "auto"))
         check_threshold(options.get("threshold"))
         return {}, {key: options[key] for key in _OPTIONS if key in options}, {}
 
@@ -87,3 +90,10 @@ class JointExtractionPipeline(Pipeline):
     def push_to_hub(self, repo_id: str, **options: Any) -> str:
         """Publish the model, the processor and a generated card in one commit."""
         return self.model.push_to_hub(repo_id, self.processor, **options)
+
+
+def _as_list(value: Any) -> Any:
+    """Undo what `Dataset.to_pandas` does to lists, and to lists of lists."""
+    if not isinstance(value, np.ndarray):
+        return value
+    return [_as_list(item) for item in value] if value.dtype == object else value.tolist()

@@ -13,10 +13,14 @@ PRECISIONS = ("auto", "fp32", "bf16")
 ModuleT = TypeVar("ModuleT", bound=nn.Module)
 
 
-def resolve_precision(precision: str, device: torch.device) -> str:
-    """Turn "auto" into bf16 where the hardware computes in it, and into fp32 where it would be emulated."""
+def check_precision(precision: str) -> None:
     if precision not in PRECISIONS:
         raise UsageError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
+
+
+def resolve_precision(precision: str, device: torch.device) -> str:
+    """Turn "auto" into bf16 where the hardware computes in it, and into fp32 where it would be emulated."""
+    check_precision(precision)
     if precision != "auto":
         return precision
     if device.type == "cuda":

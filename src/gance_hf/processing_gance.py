@@ -12,8 +12,10 @@ from transformers import AutoConfig, AutoTokenizer, BatchFeature, PreTrainedToke
 from .configuration_gance import GanceConfig
 from .data.annotations import Annotations, read_records
 from .data.document import Document
+from .data.full_stops import without_full_stops
 from .data.record import Record
-from .data.segmentation import Segmentation, segment
+from .data.schema import infer_labels
+from .data.segmentation import Segmentation, base_language, segment
 from .data.windows import cut_windows
 from .errors import DataError, UsageError
 from .layers.indexing import padded
@@ -45,22 +47,34 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
         window_sentences: int = 1,
         window_tokens: int = DEFAULT_WINDOW_TOKENS,
     ) -> None:
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise UsageError(f"the tokenizer of {tokenizer.name_or_path} has no vocabulary; is tokenizer.json missing?")
+        window_tokens = min(window_tokens, tokenizer.model_max_length)
         if window_sentences < 1 or window_tokens < _MIN_WINDOW_TOKENS:
             raise UsageError(f"a window needs at least 1 sentence and {_MIN_WINDOW_TOKENS} sub-tokens")
         super().__init__(tokenizer)
-        self.language = language
+        self.language = base_language(language)
         self.window_sentences = window_sentences
-        self.window_tokens = min(window_tokens, tokenizer.model_max_length)
+        self.window_tokens = window_tokens
         self.auto_map = dict(PROCESSOR_AUTO_MAP)
 
     @classmethod
     def from_encoder_pretrained(cls, name: str | os.PathLike[str], **settings: Any) -> Self:
         """Build the processor for a backbone on the Hub or in a folder. `settings` go to the constructor."""
         tokenizer = AutoTokenizer.from_pretrained(name)
-        if positions := getattr(AutoConfig.from_pretrained(name), "max_position_embeddings", None):
+        if (positions := getattr(AutoConfig.from_pretrained(name), "max_position_embeddings", None) or 0) > 0:
             # Not every tokenizer knows its model's limit, and the RoBERTa family reserves two positions.
             tokenizer.model_max_length = min(tokenizer.model_max_length, positions - 2)
         return cls(tokenizer, **settings)
+
+    @classmethod
+    def from_dict(cls, processor_dict: dict[str, Any], **kwargs: Any) -> Any:
+        if "window_sentences" not in processor_dict:
+            raise UsageError(
+                "there is no processor_config.json of gance-hf here. A checkpoint needs its processor saved with it; "
+                "for a plain backbone, call GanceProcessor.from_encoder_pretrained"
+            )
+        return super().from_dict(processor_dict, **kwargs)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
         write_stub(Path(save_directory))
@@ -70,6 +84,8 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
         """Return the model's inputs for all the windows of one or more texts, in order."""
         records = [{"text": item} for item in ([text] if isinstance(text, str) else text)]
         examples = [example for document in self.documents(records) for example in self.examples(document)]
+        if not examples:
+            raise DataError("the text holds no words, so there is nothing for a model to read")
         return BatchFeature(self.collate(examples), tensor_type=return_tensors)
 
     def documents(self, records: Iterable[Mapping[str, Any]], break_at_entities: bool = False) -> list[Document]:
@@ -129,6 +145,8 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
     def training_examples(self, annotations: Annotations, config: GanceConfig) -> list[Example]:
         """Return one labelled example for each window, for `transformers.Trainer` or a loop of your own."""
         records = read_records(annotations)
+        if ruled_out := config.rules_out(infer_labels(records)):
+            raise DataError(f"the model cannot learn {ruled_out[0]}; allow it in `type_pairs` or `reflexive_types`")
         return self.labelled(records, self.documents(records), config)
 
     def labelled(self, records: list[Record], documents: list[Document], config: GanceConfig) -> list[Example]:
@@ -136,7 +154,7 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
         entity_ids = _type_ids(records, "entities", config.entity_types)
         relation_ids = _type_ids(records, "relations", config.relation_types)
         examples = []
-        for record, document in zip(records, documents, strict=True):
+        for record, document in zip(without_full_stops(records), documents, strict=True):
             for example, (entities, relations) in zip(
                 self.examples(document), document.annotations(record), strict=True
             ):
@@ -156,7 +174,7 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
             "word_starts": padded([example["word_starts"] for example in examples]),
         }
         for key in ("entity_labels", "relation_labels", "given_entities"):
-            if examples and key in examples[0]:
+            if key in examples[0]:
                 batch[key] = padded([example[key] for example in examples], 3)
         return batch
 

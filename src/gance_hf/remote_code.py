@@ -8,10 +8,12 @@ MODEL_AUTO_MAP = {"AutoConfig": f"{_MODULE}.GanceConfig", "AutoModel": f"{_MODUL
 PROCESSOR_AUTO_MAP = {"AutoProcessor": f"{_MODULE}.GanceProcessor"}
 
 
-def write_stub(folder: Path) -> None:
+def write_stub(folder: Path) -> Path:
     source = "from gance_hf import GanceConfig, GanceForJointExtraction, GanceProcessor\n"
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / f"{_MODULE}.py").write_text(source, encoding="utf-8")
+    stub = folder / f"{_MODULE}.py"
+    stub.write_text(source, encoding="utf-8")
+    return stub
 
 
 class NeverCopied:

@@ -1,8 +1,11 @@
 """The record: one layout for annotations, predictions and `datasets` rows."""
 
+import math
+import re
 import reprlib
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Real
 from typing import Any
@@ -15,6 +18,10 @@ Changes = Counter[str]
 """What a reader altered, as counts by description."""
 
 UNTYPED = "Entity"
+
+# A type or relations under another key must not pass for an untyped entity or a record without relations.
+_NAMES_A_TYPE = re.compile(r"label|type|tag|class|category|^entity(_group)?$", re.IGNORECASE)
+_NAMES_RELATIONS = re.compile(r"rels?|relation(s|ships?)?|links|triples", re.IGNORECASE)
 
 
 @contextmanager
@@ -32,9 +39,9 @@ def field(row: Any, key: str, kind: type) -> Any:
         raise DataError(f'expected an object with "{key}", found {reprlib.repr(row)}')
     if key not in row:
         raise DataError(f'"{key}" is missing (found: {", ".join(map(str, row)) or "no keys"})')
-    value = row[key]
+    value: Any = row[key]
     if kind is int and isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0:
-        return int(float(value))
+        return math.floor(value)
     if kind is not int and isinstance(value, kind):
         return value
     expected = {str: "a string", int: "a whole number", list: "a list"}[kind]
@@ -44,9 +51,19 @@ def field(row: Any, key: str, kind: type) -> Any:
 def offset_pairs(record: Mapping[str, Any], key: str) -> list[Span] | None:
     """Return a record's own `words` or `sentences`. A field of that name which holds anything else is the user's."""
     pairs = record.get(key)
-    if isinstance(pairs, list) and pairs and all(_is_offset_pair(pair) for pair in pairs):
-        return [(start, end) for start, end in pairs]
-    return None
+    if not (isinstance(pairs, list) and pairs and all(_is_offset_pair(pair) for pair in pairs)):
+        return None
+    offsets = [0, *(offset for pair in pairs for offset in pair), len(record["text"])]
+    if offsets != sorted(offsets):
+        raise DataError(f'"{key}" must be spans of the text, in order and not overlapping; found {reprlib.repr(pairs)}')
+    return [(start, end) for start, end in pairs]
+
+
+def check_text(row: Any) -> None:
+    """Raise unless the row has a text, and any segmentation of its own fits that text."""
+    field(row, "text", str)
+    for key in ("words", "sentences"):
+        offset_pairs(row, key)
 
 
 def _is_offset_pair(pair: Any) -> bool:
@@ -55,11 +72,11 @@ def _is_offset_pair(pair: Any) -> bool:
 
 def checked_entities(row: Mapping[str, Any]) -> list[Record]:
     """Return the row's entities, in their order, each with a valid span and type."""
-    text = field(row, "text", str)
+    check_text(row)
     entities = []
     for index, entity in enumerate(field(row, "entities", list)):
         with located(f"entities[{index}]"):
-            entities.append(_checked_entity(entity, text))
+            entities.append(_checked_entity(entity, row["text"]))
     return entities
 
 
@@ -74,7 +91,7 @@ def _checked_entity(entity: Any, text: str) -> Record:
             f"{start}:{end} is {reprlib.repr(text[start:end])}, but the entity's text is "
             f"{reprlib.repr(entity['text'])}; offsets count code points, and the end is exclusive"
         )
-    untyped = entity.get("type") is None and "label" not in entity
+    untyped = entity.get("type") is None and not any(map(_NAMES_A_TYPE.search, entity.keys() - {"type"}))
     return {**entity, "start": start, "end": end, "type": UNTYPED if untyped else _type_name(entity)}
 
 
@@ -87,7 +104,7 @@ def _checked_relation(relation: Any, entity_count: int) -> Record:
 
 
 def _type_name(item: Mapping[str, Any]) -> str:
-    name: str = field(item, "type", str).strip()
+    name = unicodedata.normalize("NFC", field(item, "type", str).strip())
     if not name:
         raise DataError('"type" is empty')
     return name
@@ -109,6 +126,8 @@ def checked_record(row: Any, changes: Changes) -> Record:
             kept_entities.append(entity)
         new_index.append(distinct[key])
 
+    if "relations" not in row and (misnamed := [k for k in row if _NAMES_RELATIONS.fullmatch(str(k)) and row[k]]):
+        raise DataError(f'the row has "{misnamed[0]}" but no "relations"; rename it, or add "relations": []')
     relations: dict[tuple[int, int, str], Record] = {}
     for index, relation in enumerate([] if row.get("relations") is None else field(row, "relations", list)):
         with located(f"relations[{index}]"):
@@ -135,3 +154,8 @@ def _trim(entity: Record, text: str, changes: Changes) -> None:
 def marked_symmetric(records: list[Record]) -> set[str]:
     """Return the relation types that any record marks with `"symmetric": true`."""
     return {r["type"] for record in records for r in record["relations"] if r.get("symmetric") is True}
+
+
+def name_list(names: str | Iterable[str]) -> list[str]:
+    """Return type names as a list. A lone string is one name, not its letters."""
+    return [names] if isinstance(names, str) else list(names)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .record import Record, Span, marked_symmetric
+from .record import Record, Span, marked_symmetric, name_list
 from .segmentation import Segmentation
 
 MAX_ENTITY_LAYERS = 4
@@ -23,7 +23,7 @@ def infer_labels(records: list[Record], symmetric_types: Iterable[str] = ()) -> 
             type_pairs[relation["type"]].add((types[relation["head"]], types[relation["tail"]]))
             if relation["head"] == relation["tail"]:
                 reflexive.add(relation["type"])
-    symmetric = {*symmetric_types, *marked_symmetric(records), *_annotated_both_ways(records)}
+    symmetric = {*name_list(symmetric_types), *marked_symmetric(records), *_annotated_both_ways(records)}
     spans = ([(entity["start"], entity["end"]) for entity in record["entities"]] for record in records)
     depth = max((layer + 1 for record_spans in spans for layer in assign_layers(record_spans)), default=1)
     return {
@@ -66,11 +66,15 @@ def relation_extents(record: Record, segmentation: Segmentation) -> list[Span]:
 
 
 def infer_reach(records: list[Record], segmentations: list[Segmentation]) -> int:
-    """Return the fewest sentences that hold all relations but a few strays."""
-    spanned = sorted(
-        segmentation.sentences_spanned(*extent)
-        for record, segmentation in zip(records, segmentations, strict=True)
-        for extent in relation_extents(record, segmentation)
-    )
-    strays = max(int(_STRAY_SHARE * len(spanned)), min(3, len(spanned) // 10))
-    return max(1, spanned[-1 - strays]) if spanned else 1
+    """Return the fewest sentences that hold all relations, and all entities, but a few strays."""
+    relations, entities = [], []
+    for record, segmentation in zip(records, segmentations, strict=True):
+        relations += [segmentation.sentences_spanned(*extent) for extent in relation_extents(record, segmentation)]
+        words = (segmentation.word_range(entity["start"], entity["end"]) for entity in record["entities"])
+        entities += [segmentation.sentences_spanned(*extent) for extent in words]
+    return max(1, _largest_but_strays(relations), _largest_but_strays(entities))
+
+
+def _largest_but_strays(values: list[int]) -> int:
+    strays = max(int(_STRAY_SHARE * len(values)), min(3, len(values) // 10))
+    return sorted(values)[-1 - strays] if values else 0

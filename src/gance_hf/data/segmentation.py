@@ -2,7 +2,7 @@
 
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import regex
 import sentencex
 
+from ..errors import UsageError
 from .record import Span, offset_pairs
 
 # In these scripts a name does not end at a space, so each character is a word.
@@ -17,14 +18,15 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}
 _LETTER = rf"[\p{{L}}--{_UNSPACED}]"
 _CLITIC = r"['’](?i:s|t|d|m|re|ve|ll)\b"
 _JOINER = r"[\u00ad\u200c\u200d\u2060]"
-_WORD = regex.compile(
-    rf"{_LETTER}[{_LETTER}\p{{M}}]*(?:{_JOINER}+[{_LETTER}\p{{M}}]+)*|\d+|{_CLITIC}|(?![\s\p{{Cc}}\p{{Cf}}\p{{Cs}}])\X",
-    regex.V1,
-)
+_LETTERS = rf"{_LETTER}[{_LETTER}\p{{M}}]*(?:{_JOINER}+[{_LETTER}\p{{M}}]+)*"
+_FLAG = r"\p{Regional_Indicator}{1,2}"  # \X matches these too, but in quadratic time
+_VISIBLE_CHARACTER = r"(?![\s\p{Cc}\p{Cf}\p{Cs}])\X"
+_WORD = regex.compile("|".join([_LETTERS, r"\d+", _CLITIC, _FLAG, _VISIBLE_CHARACTER]), regex.V1)
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Cs}]")
 _TAKES_NO_SPACE_BEFORE = regex.compile(rf"[.,;:!?%)\]}}/-]|{_CLITIC}")
 _TAKES_NO_SPACE_AFTER = frozenset("([{$/-")
 
+_BLANK_LINE = regex.compile(r"(?>\r\n|[\r\n])[^\S\r\n]*[\r\n]|\u2029")
 _SURROGATE = regex.compile(r"\p{Cs}")
 _QUOTE_OR_BRACKET = regex.compile(r"(?<!\w)['’]|['’](?!\w)|[[\p{Quotation_Mark}\p{Ps}\p{Pe}`]--['’]]", regex.V1)
 _OPENING_MARKS = regex.compile(r"(?r)(?<=\s)[\p{Quotation_Mark}\p{Ps}`]+")
@@ -87,18 +89,29 @@ def _touched(spans: list[Span], start: int, end: int) -> Span:
     return bisect_right(spans, start, key=lambda span: span[1]), bisect_left(spans, end, key=lambda span: span[0])
 
 
-def segment(record: Mapping[str, Any], language: str, word_breaks: Iterable[Span] = ()) -> Segmentation:
-    """Segment a record's text. Its own `sentences` are kept; its own `words`, and `word_breaks`, cut words further."""
+def segment(record: Mapping[str, Any], language: str, entities: Sequence[Span] = ()) -> Segmentation:
+    """Segment a record's text. Its own `sentences` are kept, and its own `words` cut words further.
+
+    Words are also cut at the edges of `entities`, and no sentence starts inside one.
+    """
     text = record["text"]
-    own_words = sorted(offset_pairs(record, "words") or ())
-    words = split_words(text, [*own_words, *word_breaks])
+    own_words = offset_pairs(record, "words") or []
+    words = split_words(text, [*own_words, *entities])
     if sentences := offset_pairs(record, "sentences"):
         boundaries = [offset for sentence in sentences for offset in sentence]
     else:
         boundaries = find_sentence_starts(text, language)
     word_starts = [start for start, _ in words]
     first_words = {bisect_left(word_starts, offset) for offset in [0, *boundaries]}
-    return Segmentation(text, words, sorted(first_words - {len(words)}), own_words)
+    inside = {word for start, end in entities for word in range(*_touched(words, start, end))[1:]}
+    return Segmentation(text, words, sorted(first_words - inside - {len(words)}), own_words)
+
+
+def base_language(code: str) -> str:
+    """Reduce a code such as "de-CH" or "en_US" to its language, which is all that sentencex understands."""
+    if not (match := regex.fullmatch(r"([a-z]{2,3})(?:[-_]\w+)*", code.lower())):
+        raise UsageError(f'the language must be a code such as "en", "de" or "zh", not {code!r}')
+    return str(match[1])
 
 
 def split_words(text: str, breaks: Iterable[Span] = ()) -> list[Span]:
@@ -117,8 +130,10 @@ def split_words(text: str, breaks: Iterable[Span] = ()) -> list[Span]:
 def find_sentence_starts(text: str, language: str) -> list[int]:
     """Return the offset at which each sentence starts."""
     text = _SURROGATE.sub(" ", text)
+    paragraphs = pairwise([0, *(blank.end() for blank in _BLANK_LINE.finditer(text)), len(text)])
+    found = [start + offset for start, end in paragraphs for offset in _sentencex_starts(text[start:end], language)]
     starts = []
-    for start, end in pairwise([*_sentencex_starts(text, language), len(text)]):
+    for start, end in pairwise([*found, len(text)]):
         starts.append(start)
         # sentencex never splits inside quotes or brackets, so a stray one ("the '82 budget") can swallow pages.
         if end - start > _LONGEST_PLAUSIBLE_SENTENCE:
@@ -128,10 +143,7 @@ def find_sentence_starts(text: str, language: str) -> list[int]:
     return starts
 
 
-def _sentencex_starts(text: str, language: str) -> list[int]:
-    """A stretch of punctuation alone, such as a closing quote, stays with the sentence before it in its paragraph."""
-    return [0] + [
-        sentence["start_index"]
-        for before, sentence in pairwise(sentencex.get_sentence_boundaries(language, text))
-        if before["is_paragraph_break"] or _ALPHANUMERIC.search(sentence["text"])
-    ]
+def _sentencex_starts(paragraph: str, language: str) -> list[int]:
+    """A stretch of punctuation alone, such as a closing quote, stays with the sentence before it."""
+    later = sentencex.get_sentence_boundaries(language, paragraph)[1:]
+    return [0, *(sentence["start_index"] for sentence in later if _ALPHANUMERIC.search(sentence["text"]))]

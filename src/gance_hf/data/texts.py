@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import DataError
 from .files import STANDARD_INPUT, json_rows, numbered_lines
 from .formats import to_record
-from .record import Changes, Record, checked_entities, field, located
+from .record import Changes, Record, check_text, checked_entities, field, located
 
 _ROW_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _TEXT_SUFFIXES = (".txt", ".md", ".text")
@@ -25,9 +25,13 @@ def checked_input(item: Any, given_types: Collection[str] | None = None) -> Reco
         raise DataError(f'expected a string or a record with "text", found {reprlib.repr(item)}')
     dropped = ("entities", "relations") if given_types is None else ("relations",)
     record: Record = {key: value for key, value in item.items() if key not in dropped}
-    if given_types is not None or not isinstance(record.get("text"), str):
-        record = to_record(record, Changes())
-    field(record, "text", str)
+    try:
+        record |= to_record(record, Changes())
+    except DataError:
+        # Tokens that do not fit the row's text are just another field, unless entities count them.
+        if given_types is not None or record.get("text") is None:
+            raise
+    check_text(record)
     if given_types is not None:
         record["entities"] = checked_entities(record)
         if unknown := sorted({entity["type"] for entity in record["entities"]} - set(given_types)):
@@ -36,14 +40,25 @@ def checked_input(item: Any, given_types: Collection[str] | None = None) -> Reco
 
 
 def input_files(paths: Iterable[Path]) -> list[Path]:
-    """Return the files that `paths` name. A folder stands for the .txt files in and below it."""
+    """Return the files that `paths` name. A folder stands for the .txt files in and below it, except hidden ones."""
     files = []
     for path in paths:
-        found = sorted(file for file in path.rglob("*.txt") if file.is_file()) if path.is_dir() else [path]
+        found = sorted(_text_files(path)) if path.is_dir() else [path]
         if not found:
             raise DataError(f"{path}: the folder holds no .txt files")
         files += found
     return files
+
+
+def _text_files(folder: Path) -> Iterator[Path]:
+    for file in folder.rglob("*"):
+        hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+        if _suffix(file) == ".txt" and file.is_file() and not hidden:
+            yield file
+
+
+def _suffix(file: Path) -> str:
+    return Path(file.name.lower().removesuffix(".gz")).suffix
 
 
 def read_inputs(
@@ -57,7 +72,7 @@ def read_inputs(
 
 
 def _rows(file: Path, text_column: str) -> Iterator[tuple[str, Any]]:
-    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
+    suffix = _suffix(file)
     if suffix in _TEXT_SUFFIXES or file == STANDARD_INPUT:
         yield str(file), {"id": str(file), "text": "".join(line for _, line in numbered_lines(file))}
     elif suffix in _ROW_SUFFIXES:

@@ -79,12 +79,5 @@ class PairScorer(nn.Module):
 
 def _permitted_type_pairs(config: GanceConfig) -> np.ndarray:
     """Return booleans of shape (head type, tail type, relation type)."""
-    type_id = {name: index for index, name in enumerate(config.entity_types)}
-    permitted = np.zeros((len(type_id), len(type_id), len(config.relation_types)), dtype=bool)
-    for index, name in enumerate(config.relation_types):
-        if name not in config.type_pairs:
-            permitted[:, :, index] = True
-        for head, tail in config.type_pairs.get(name, []):
-            permitted[type_id[head], type_id[tail], index] = True
-            permitted[type_id[tail], type_id[head], index] |= name in config.symmetric_types
-    return permitted
+    types, relations = config.entity_types, config.relation_types
+    return np.array([[[config.permits(head, name, tail) for name in relations] for tail in types] for head in types])

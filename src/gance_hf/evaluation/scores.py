@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from ..data.annotations import Annotations, read_records
-from ..data.record import Record, marked_symmetric
+from ..data.record import Record, marked_symmetric, name_list
 from ..errors import DataError
 
 Scores = dict[str, dict[str, Any]]
@@ -45,7 +45,7 @@ def score(predictions: Annotations, references: Annotations, symmetric_types: It
                 f"record {number} has the text {reprlib.repr(prediction['text'])} in the predictions and "
                 f"{reprlib.repr(reference['text'])} in the gold; both must have the same texts in the same order"
             )
-    return score_records(predicted, gold, [symmetric_types] if isinstance(symmetric_types, str) else symmetric_types)
+    return score_records(predicted, gold, name_list(symmetric_types))
 
 
 def score_records(predictions: list[Record], references: list[Record], symmetric_types: Iterable[str]) -> Scores:

@@ -50,8 +50,6 @@ class GanceTrainingArguments:
             raise UsageError(f"preset must be one of {', '.join(PRESETS)}, not {self.preset!r}")
         if self.encoder and self.checkpoint:
             raise UsageError("give an encoder or a checkpoint to start from, not both: a checkpoint has its encoder")
-        if isinstance(self.symmetric_types, str):
-            raise UsageError(f"symmetric_types takes a list, such as [{self.symmetric_types!r}]")
         for name in ("epochs", "batch_tokens", "gradient_accumulation_steps"):
             if (value := getattr(self, name)) is not None and not (isinstance(value, int) and value >= 1):
                 raise UsageError(f"{name} must be a whole number of at least 1, not {value!r}")

@@ -11,13 +11,13 @@ ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 
 _SAMPLED_WORDS = 20_000
-_MIN_WHOLE_SHARE = 0.6
+_MIN_WHOLE_SHARE = 2 / 3  # news has 0.9 and medical English 0.8; other languages in Latin script have about 0.5
 _MAX_UNREAD_SHARE = 0.2
 
 
 def choose_encoder(segmentations: list[Segmentation], language: str) -> str:
     """Return the English backbone, unless the language is another or its vocabulary lacks too many of the words."""
-    if language.lower().split("-")[0] != "en":
+    if language != "en":
         reason = f"the language is {language!r}"
     else:
         words = _sample(GanceProcessor.from_encoder_pretrained(ENGLISH_ENCODER), segmentations)

@@ -1,6 +1,7 @@
 """The files of a run. Each is written under a scratch name and then renamed, so that a kill spoils none."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -14,7 +15,11 @@ from ..modeling_gance import GanceForJointExtraction
 from ..processing_gance import GanceProcessor
 from ..staging import StagedOutput
 
-_OWN_FILES = ("model*.safetensors*", "tokenizer*", "vocab.*", "merges.txt", "*_tokens*.json", "chat_template.jinja")
+# Files that would be loaded along with the new checkpoint's, if the replaced one left them behind.
+_STALE = re.compile(
+    r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?|tokenizer\.(json|model)|vocab\.(txt|json)|merges\.txt"
+    r"|(special_tokens_map|added_tokens)\.json|chat_template\.jinja"
+)
 
 
 class RunFolder(StagedOutput):
@@ -68,7 +73,7 @@ class RunFolder(StagedOutput):
                 self.discard(replaced)
             self.path.rename(replaced)
         for entry in list(replaced.iterdir()) if replaced.exists() else ():
-            if not (result / entry.name).exists() and not any(map(entry.match, _OWN_FILES)):
+            if not (result / entry.name).exists() and not _STALE.fullmatch(entry.name):
                 entry.rename(result / entry.name)
         result.rename(self.path)
         self.discard_work()

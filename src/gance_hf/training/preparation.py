@@ -9,8 +9,8 @@ import torch
 from ..configuration_gance import GanceConfig
 from ..data.document import Document
 from ..data.record import Record, offset_pairs
-from ..data.schema import infer_labels, infer_reach, relation_extents
-from ..data.segmentation import Segmentation, segment
+from ..data.schema import assign_layers, infer_labels, infer_reach, relation_extents
+from ..data.segmentation import Segmentation, base_language, segment
 from ..data.windows import windows_holding
 from ..loading import load_checkpoint, loading
 from ..modeling_gance import GanceForJointExtraction
@@ -29,10 +29,10 @@ def prepare(
     if arguments.checkpoint:
         model, processor = load_checkpoint(arguments.checkpoint)
         model = model.to(torch.float32).with_labels(**_merged_labels(labels, model.config))
-        processor.language = arguments.language or processor.language
+        processor.language = base_language(arguments.language or processor.language)
         segmentations = [segment(record, processor.language) for record in training]
     else:
-        language = arguments.language or "en"
+        language = base_language(arguments.language or "en")
         segmentations = [segment(record, language) for record in training]
         with loading("the backbone"):
             encoder = arguments.encoder or choose_encoder(segmentations, language)
@@ -41,7 +41,7 @@ def prepare(
     warn_if_unreadable(processor, segmentations)
 
     documents = _fit_windows(processor, training, segmentations)
-    _report_unlearnable(training, documents)
+    _report_unlearnable(training, documents, model.config.entity_layers)
     return model, processor, processor.labelled(training, documents, model.config)
 
 
@@ -60,12 +60,13 @@ def _merged_labels(labels: dict[str, Any], known: GanceConfig) -> dict[str, Any]
 
 
 def _fit_windows(processor: GanceProcessor, records: list[Record], segmentations: list[Segmentation]) -> list[Document]:
-    """Give the processor the data's reach, and longer windows if the data's relations need them."""
-    processor.window_sentences = infer_reach(records, segmentations)
+    """Raise the processor's reach and window length to what the data's annotations need."""
+    reaches = [processor.window_sentences, infer_reach(records, segmentations)]
     if any(offset_pairs(record, "sentences") for record in records):
         # What a corpus calls one sentence can be several to the splitter that raw text will meet.
         as_raw_text = [segment({"text": record["text"]}, processor.language) for record in records]
-        processor.window_sentences = max(processor.window_sentences, infer_reach(records, as_raw_text))
+        reaches.append(infer_reach(records, as_raw_text))
+    processor.window_sentences = max(reaches)
     documents = processor.windowed(segmentations)
     limit = min(MAX_WINDOW_TOKENS, processor.tokenizer.model_max_length)
     if processor.window_tokens < limit and any(
@@ -79,13 +80,16 @@ def _fit_windows(processor: GanceProcessor, records: list[Record], segmentations
     return documents
 
 
-def _report_unlearnable(records: list[Record], documents: list[Document]) -> None:
+def _report_unlearnable(records: list[Record], documents: list[Document], depth: int) -> None:
     counts: Counter[str] = Counter()
     for record, document in zip(records, documents, strict=True):
-        for entity in record["entities"]:
-            start, end, _ = document.over_words(entity)
+        entities = [document.over_words(entity) for entity in record["entities"]]
+        layers = assign_layers([(start, end) for start, end, _ in entities])
+        for entity, (start, end, _), layer in zip(record["entities"], entities, layers, strict=True):
             if start >= end or not windows_holding(document.windows, start, end):
                 counts["entities fit in no window and are left out"] += 1
+            elif layer >= depth:
+                counts[f"entities are nested more than {depth} deep and are left out"] += 1
             elif document.segmentation.char_span(start, end) != (entity["start"], entity["end"]):
                 counts["entities start or end inside a word and are learnt as whole words"] += 1
         for extent in relation_extents(record, document.segmentation):

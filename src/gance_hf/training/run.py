@@ -6,7 +6,7 @@ import logging
 import os
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from accelerate.utils import set_seed
 from ..data.annotations import Annotations, read_records
 from ..data.record import Record
 from ..data.splitting import split_off_development
-from ..errors import DataError, TrainingError
+from ..errors import DataError, TrainingError, UsageError
 from ..evaluation.scores import Scores
 from ..hub import create_repository
 from ..modeling_gance import GanceForJointExtraction
@@ -63,6 +63,9 @@ def train(
     Example:
         >>> train("annotations.jsonl", output_dir="my-model").scores["relations_strict"]["micro"]["f1"]
     """
+    known = [field.name for field in fields(GanceTrainingArguments)]
+    if unknown := sorted(settings.keys() - set(known)):
+        raise UsageError(f"unknown settings {unknown}; there are {', '.join(known)}")
     paths = {key: os.fspath(settings[key]) for key in ("encoder", "checkpoint") if settings.get(key)}
     arguments = GanceTrainingArguments(**(settings | paths))
     annotated = read_records(train_data, "train_data")

@@ -1,11 +1,16 @@
 """SpERT JSON: a sentence as `tokens`, with entities over token offsets, end exclusive."""
 
 from collections.abc import Mapping
-from itertools import accumulate
 from typing import Any
 
 from ...errors import DataError
 from ..record import Changes, Record, field, located
+
+_TREEBANK_ESCAPES = {
+    **dict(zip(["-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"], "()[]{}", strict=True)),
+    "``": '"“',
+    "''": '"”',
+}
 
 
 def recognises(row: Mapping[str, Any]) -> bool:
@@ -24,14 +29,8 @@ def to_record(row: Mapping[str, Any], changes: Changes) -> Record:
     tokens = row["tokens"]
     if not all(isinstance(token, str) for token in tokens):
         raise DataError('"tokens" must be a list of strings')
-    text = row["text"] if isinstance(row.get("text"), str) else ""
+    text = " ".join(tokens) if row.get("text") is None else field(row, "text", str)
     words = _find_tokens(tokens, text)
-    if words is None:
-        if text:
-            changes["texts rebuilt from tokens that they did not contain"] += 1
-        text = " ".join(tokens)
-        starts = accumulate((len(token) + 1 for token in tokens), initial=0)
-        words = [[start, start + len(token)] for start, token in zip(starts, tokens, strict=False)]
 
     # `tokens` must go: a row that has it is read as SpERT's again.
     record = {key: value for key, value in row.items() if key not in ("tokens", "orig_id")}
@@ -46,13 +45,20 @@ def to_record(row: Mapping[str, Any], changes: Changes) -> Record:
     return record
 
 
-def _find_tokens(tokens: list[str], text: str) -> list[list[int]] | None:
+def _find_tokens(tokens: list[str], text: str) -> list[list[int]]:
     words, end = [], 0
-    for token in tokens:
-        start = text.find(token, end)
-        if start < 0 or text[end:start].strip():
-            return None
-        end = start + len(token)
+    for index, token in enumerate(map(str.strip, tokens)):
+        start = end
+        while text[start : start + 1].isspace():
+            start += 1
+        spellings = [token, *_TREEBANK_ESCAPES.get(token, "")]
+        found = next((spelling for spelling in spellings if text.startswith(spelling, start)), None)
+        if found is None:
+            raise DataError(
+                f'tokens[{index}] is {token!r}, but "text" goes on with {text[start : start + 20]!r}; '
+                'correct it, or remove "text" to have the tokens joined by spaces'
+            )
+        end = start + len(found)
         words.append([start, end])
     return words
 
