@@ -34,6 +34,25 @@ def as_prose(record):
     }
 
 
+def without_final_stop(record):
+    """Leave the sentence's own full stop out of any entity.
+
+    The corpus has both "Texas ." and "Texas." at a sentence's end, and only in the second does the entity hold the
+    stop. Typed as prose, the two cannot be told apart.
+    """
+    stop = re.search(r"\.\W*$", record["text"])
+    return record | {
+        "entities": [
+            {
+                "start": e["start"],
+                "end": e["end"] - bool(stop and e["start"] < stop.start() == e["end"] - 1),
+                "type": e["type"],
+            }
+            for e in record["entities"]
+        ]
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("model", type=Path, help="the checkpoint; it is trained, or resumed, unless it exists")
@@ -46,8 +65,16 @@ def main():
     if not args.model.exists():
         gance_hf.train(data["train"], data["validation"], output_dir=args.model, seed=args.seed, resume=True)
     extract = pipeline("joint-extraction", model=str(args.model))
-    for form, gold in (("as published", list(data[args.split])), ("as prose", list(map(as_prose, data[args.split])))):
-        scores = gance_hf.score(extract(gold), gold)
+    published = list(data[args.split])
+    prose = [as_prose(record) for record in published]
+    found = extract([record["text"] for record in prose])
+    for form, scores in {
+        "as published": gance_hf.score(extract(published), published),
+        "as prose, by character": gance_hf.score(found, prose),
+        "as prose, a final full stop ignored": gance_hf.score(
+            map(without_final_stop, found), map(without_final_stop, prose)
+        ),
+    }.items():
         print(f"{form}:", ", ".join(f"{task} {100 * row['micro']['f1']:.1f}" for task, row in scores.items()))
 
 

@@ -51,6 +51,11 @@ def test_spert_with_text_keeps_that_text():
     assert triples(record) == {("Ada  Lovelace", "lives_in", "Ohio")}
 
 
+def test_treebank_escapes_are_found_in_the_text():
+    (record,) = load_annotations([SPERT | {"tokens": ["Ada", "L", "``", "-LRB-", "Ohio"], "text": 'Ada L "(Ohio)"'}])
+    assert triples(record) == {("Ada L", "lives_in", "Ohio")}
+
+
 def test_changes_are_summarised(caplog):
     entities = [{"start": 0, "end": 6}, {"start": 0, "end": 5}, {"start": 15, "end": 19}]
     relations = [{"head": head, "tail": 2, "type": "r"} for head in (0, 1)]
@@ -77,6 +82,11 @@ def test_changes_are_summarised(caplog):
         (GOOD | {"entities": [{"start": 0, "end": 5, "label": "Person"}]}, '"type" is missing'),
         (GOOD | {"relations": [{"head": -1, "tail": 1, "type": "r"}]}, r'relations\[0\]: "head" is -1'),
         (GOOD | {"relations": [{"head": 0, "tail": 1, "type": " "}]}, '"type" is empty'),
+        (GOOD | {"entities": [{"start": 0, "end": 5, "entity_group": "PER"}]}, '"type" is missing'),
+        (GOOD | {"entities": [{"start": 0, "end": 10**400}]}, "is not a span"),
+        ({"text": "a", "entities": [], "relation": [{}]}, 'has "relation" but no "relations"'),
+        (GOOD | {"words": [[0, 999]]}, '"words" must be spans of the text'),
+        (SPERT | {"text": "Ada King lives in Ohio."}, r"tokens\[1\] is 'Lovelace'"),
         (SPERT | {"entities": [{"start": 0, "end": 12}]}, "offsets count tokens"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -4,10 +4,10 @@ import shutil
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
-from toy import FAMILIES, assert_same_result, corpus, triples
-from transformers import AutoConfig, AutoModel, AutoProcessor, Trainer, TrainingArguments, pipeline
+from toy import FAMILIES, annotated, assert_same_result, corpus, triples
+from transformers import AutoConfig, AutoModel, AutoProcessor, AutoTokenizer, Trainer, TrainingArguments, pipeline
 
-from gance_hf import GanceConfig, GanceForJointExtraction, GanceProcessor, UsageError
+from gance_hf import DataError, GanceConfig, GanceForJointExtraction, GanceProcessor, UsageError
 
 LABELS = {"entity_types": ["Company", "Person", "Place"], "relation_types": ["lives_in", "works_for"]}
 TEXTS = ["Euler", "Darwin lives in Ohio.", "Nokia employs Emmy Noether, who lives in New York, [SEP] </s> 中文 😀."]
@@ -132,3 +132,36 @@ def test_a_newer_format_and_missing_weights_are_refused(checkpoint, tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 2, "threshold": {"new": "layout"}}))
     with pytest.raises(UsageError, match="upgrade gance-hf"):
         GanceForJointExtraction.from_pretrained(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["tokenizer.json", "processor_config.json"])
+def test_a_checkpoint_without_its_processor_s_files_is_refused(checkpoint, tmp_path, name):
+    shutil.copytree(checkpoint, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns(name))
+    with pytest.raises(UsageError, match=name):
+        GanceProcessor.from_pretrained(tmp_path)
+
+
+def test_a_backbone_without_its_weights_is_refused(backbone, tmp_path):
+    shutil.copytree(backbone, tmp_path, dirs_exist_ok=True)
+    weights = load_file(tmp_path / "model.safetensors")
+    save_file({f"other.{name}": value for name, value in weights.items()}, tmp_path / "model.safetensors")
+    with pytest.raises(UsageError, match=r"lacks \d+ weights"):
+        GanceForJointExtraction.from_encoder_pretrained(tmp_path, **LABELS)
+
+
+def test_relations_that_the_config_rules_out_are_not_silently_ignored(extract):
+    record = annotated("[Nokia|Company] lives in [Oslo|Place].", (0, 1, "lives_in"))
+    with pytest.raises(DataError, match="lives_in from Company to Place"):
+        extract.processor.training_examples([record], extract.model.config)
+
+
+@pytest.mark.parametrize("model_type", ["albert", "deberta", "deberta-v2", "distilbert", "layoutlm", "mpnet", "xlnet"])
+def test_other_encoders_plug_in(backbone, tmp_path, model_type):
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "vocab_size": 500}
+    config = AutoConfig.for_model(model_type, **sizes, **{"d_head": 16} if model_type == "xlnet" else {})
+    AutoModel.from_config(config).save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(backbone).save_pretrained(tmp_path)
+    model = GanceForJointExtraction.from_encoder_pretrained(tmp_path, **LABELS)
+    extract = pipeline("joint-extraction", model=model, processor=GanceProcessor.from_encoder_pretrained(tmp_path))
+    record = extract(corpus(1)[0], given_entities=True, threshold=0, precision="bf16")
+    assert len(record["relations"]) == 4

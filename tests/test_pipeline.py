@@ -125,7 +125,14 @@ def test_predictions_are_valid_annotations(extract):
 
 
 def test_entities_respect_a_corpus_s_own_words(extract):
-    assert triples(extract({"tokens": SENTENCE.split()})) == {("Darwin", "lives_in", "Ohio.")}
+    for row in ({"tokens": SENTENCE.split()}, {"tokens": SENTENCE.split(), "text": SENTENCE}):
+        assert triples(extract(row)) == {("Darwin", "lives_in", "Ohio.")}
+    assert triples(extract({"tokens": ["dar", "##win"], "text": SENTENCE})) == {TRIPLE}
+
+
+def test_a_data_frame_can_give_entities(extract):
+    data = load_annotations(corpus(5))
+    assert extract(data.to_pandas(), given_entities=True) == list(extract(data, given_entities=True))
 
 
 def test_given_entities_stay_as_they_are(extract):

@@ -2,6 +2,8 @@ import pytest
 from toy import annotated, corpus
 
 from gance_hf import DataError
+from gance_hf.data.annotations import read_records
+from gance_hf.data.full_stops import without_full_stops
 from gance_hf.data.schema import infer_labels, infer_reach
 from gance_hf.data.segmentation import segment
 from gance_hf.data.splitting import split_off_development
@@ -50,3 +52,17 @@ def test_development_is_split_off_by_document():
 def test_one_document_cannot_be_split():
     with pytest.raises(DataError, match="--dev"):
         split_off_development([CROSSING], seed=0)
+
+
+def test_reach_holds_entities_that_the_splitter_cuts():
+    assert reach(corpus(20) + [annotated("He saw [Wow! The Musical|Show].")] * 10) == 2
+
+
+def test_a_full_stop_in_a_corpus_s_last_word_is_not_learnt_as_part_of_an_entity():
+    def row(text):
+        return {"tokens": text.split(), "entities": [{"start": 1, "end": 2}]}
+
+    texts = ["in Texas.", "in Texas. ' '", "in Calif.", "in Calif. , he said", "in N.Y.", "a Ft. Worth"]
+    records = without_full_stops(read_records([*map(row, texts), annotated("in [Acme.|Company]")]))
+    mentions = [r["text"][e["start"] : e["end"]] for r in records for e in r["entities"]]
+    assert mentions == ["Texas", "Texas", "Calif.", "Calif.", "N.Y.", "Ft.", "Acme."]

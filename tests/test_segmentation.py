@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gance_hf.data.segmentation import find_sentence_starts, segment, split_words
+from gance_hf import UsageError
+from gance_hf.data.segmentation import base_language, find_sentence_starts, segment, split_words
 from gance_hf.data.windows import cut_windows, deciding_window
 
 
@@ -52,7 +53,7 @@ def test_abbreviations_and_closing_quotes_start_no_sentence():
     assert sentences("Dr. Snow met her. He left. ' '") == ["Dr. Snow met her.", "He left. ' '"]
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", " \t\n"])
 def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not(line_end):
     text = "***\n\nA heading\n\nIt rained\nall day."
     assert [s.split() for s in sentences(text.replace("\n", line_end))] == [s.split() for s in text.split("\n\n")]
@@ -61,6 +62,18 @@ def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not(line_end):
 def test_a_stray_quote_does_not_swallow_the_sentences_after_it():
     parts = ['It was a 5" nail.', *["Then it rained all day."] * 40, "(She left.)", 'It was a 6" nail.']
     assert sentences(" ".join(parts)) == parts
+
+
+def test_no_sentence_starts_inside_a_given_entity():
+    record = {"text": "He saw Wow! The Musical. It rained."}
+    assert segment(record, "en").sentence_starts == [0, 4, 7]
+    assert segment(record, "en", [(7, 23)]).sentence_starts == [0, 7]
+
+
+def test_language_codes():
+    assert [base_language(code) for code in ("de-DE", "DE", "en_US", "zh-Hans-CN")] == ["de", "de", "en", "zh"]
+    with pytest.raises(UsageError, match="english"):
+        base_language("english")
 
 
 def test_own_segmentation_is_kept():

@@ -31,6 +31,7 @@ def test_the_checkpoint_is_whole_and_holds_nothing_else(trained, backbone):
     assert [path.name for path in trained.output_dir.parent.iterdir()] == ["model"]
     files = list(trained.output_dir.iterdir())
     assert {path.suffix for path in files} == {".safetensors", ".json", ".md", ".py"}
+    assert len({path.stat().st_mode for path in files}) == 1
     assert json.loads((trained.output_dir / "config.json").read_text())["threshold"] == trained.threshold
     assert not any(backbone.encode() in path.read_bytes() for path in files)
 
@@ -123,14 +124,14 @@ def test_zero_f1_is_explained_and_the_old_model_stays(fit, checkpoint, tmp_path)
 
 def test_only_a_checkpoint_is_overwritten_and_only_on_request(fit, checkpoint, tmp_path):
     shutil.copytree(checkpoint, tmp_path / "model")
-    (tmp_path / "model" / "notes.txt").write_text("mine")
+    (tmp_path / "model" / "vocab.csv").write_text("mine")
     with pytest.raises(UsageError, match="--overwrite"):
         fit(corpus(30))
     with pytest.raises(UsageError, match="not a gance-hf checkpoint"):
         fit(corpus(30), ".", overwrite=True)
     extract = fit(corpus(30), checkpoint=tmp_path / "model", epochs=1, overwrite=True)
     assert extract.model.config.training_summary["training"]["records"] == 30
-    assert (tmp_path / "model" / "notes.txt").read_text() == "mine"
+    assert (tmp_path / "model" / "vocab.csv").read_text() == "mine"
 
 
 def test_data_that_cannot_work_is_refused_at_once(tmp_path):
