@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
 import numpy as np
+import torch
 from transformers import Pipeline
 
 from .data.record import Record, located
@@ -12,6 +13,7 @@ from .data.texts import checked_input
 from .errors import UsageError
 from .extraction import Extractor, check_threshold
 from .hub import save_checkpoint
+from .loading import load_checkpoint
 from .modeling_gance import GanceForJointExtraction
 from .precision import check_precision
 
@@ -90,6 +92,18 @@ class JointExtractionPipeline(Pipeline):
     def push_to_hub(self, repo_id: str, **options: Any) -> str:
         """Publish the model, the processor and a generated card in one commit."""
         return self.model.push_to_hub(repo_id, self.processor, **options)
+
+
+def load_pipeline(name: str, device: str | None = None) -> JointExtractionPipeline:
+    """As `transformers.pipeline`, but a wrong model or device gets a short message."""
+    if device is not None:
+        device = f"cuda:{device}" if device.isdecimal() else device
+        try:
+            torch.empty(0, device=device)
+        except (RuntimeError, AssertionError, ImportError) as error:
+            raise UsageError(f"cannot use the device {device}: {str(error).splitlines()[0]}") from None
+    model, processor = load_checkpoint(name)
+    return JointExtractionPipeline(model, processor=processor, task=TASK, device=device)
 
 
 def _as_list(value: Any) -> Any:

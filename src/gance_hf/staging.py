@@ -70,6 +70,16 @@ class StagedOutput:
             if not self._saved_work():
                 shutil.rmtree(self.work, ignore_errors=True)
 
+    @contextmanager
+    def writing(self) -> Iterator[Path]:
+        """For an output made in one go: yield a path to write a file or folder to, which then becomes the output."""
+        if self.path.is_dir() and any(self.path.iterdir()):
+            raise UsageError(f"{self.path} is a folder that holds files; choose another output, or delete it")
+        with self.working({}):
+            made = self.empty_scratch() / self.path.name
+            yield made
+            made.replace(self.path)
+
     def discard_work(self) -> None:
         for entry in self._saved_work():
             self.discard(entry)

@@ -1,41 +1,89 @@
-"""Turn annotated files and rows into checked records."""
+"""Turn annotated files, folders and rows into checked records."""
 
 import logging
 import os
+import reprlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import DataError
-from .files import json_rows
-from .formats import to_record
+from ..errors import DataError, UsageError
+from .files import file_head, file_kind, json_rows, visible_files
+from .formats import FORMAT_NAMES, LAYOUTS, ROW_FORMATS, recognise_rows
 from .record import Changes, Record, checked_record, located
 
 logger = logging.getLogger(__name__)
 
 Annotations = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
-"""A file, a `datasets.Dataset`, or any other rows."""
+"""A file, a folder, a `datasets.Dataset`, or any other rows."""
+
+_JSON_KINDS = (".json", ".jsonl", ".ndjson")
 
 
-def read_records(source: Annotations, name: str = "annotations") -> list[Record]:
-    """Read and check every record of `source`. Errors give the file and line, or else `name` and the row's index."""
-    if isinstance(source, str | os.PathLike):
-        records = checked_records(json_rows(Path(source)), str(source))
-        if not records:
-            raise DataError(f"{source}: the file holds no records")
-        return records
+def read_records(source: Annotations, name: str = "annotations", format: str | None = None) -> list[Record]:
+    """Read and check every record of `source`, and log one summary of what had to change.
+
+    Errors give the file and line, or else `name` and the row's index.
+    """
+    if format not in (None, *FORMAT_NAMES):
+        raise UsageError(f"format must be one of {', '.join(FORMAT_NAMES)}, not {format!r}")
     if isinstance(source, Mapping):
         raise DataError(f'{name}: expected a list of records or one split, such as data["train"], not a mapping')
-    return checked_records(((f"{name}[{index}]", row) for index, row in enumerate(source)), name)
-
-
-def checked_records(rows: Iterable[tuple[str, Any]], name: str) -> list[Record]:
-    """Convert and check rows that come with their places, and log one summary of what had to change."""
     changes = Changes()
+    if not isinstance(source, str | os.PathLike):
+        records = _records([(f"{name}[{index}]", row) for index, row in enumerate(source)], format, changes)
+    else:
+        name, path = str(source), Path(source)
+        files = _annotation_files(path, format, changes) if path.is_dir() else [path]
+        records = [record for file in files for record in _records(_rows(file, format, changes), format, changes)]
+        if not records:
+            raise DataError(f"{name}: no records found" + (f" ({_summary(changes)})" if changes else ""))
+    if changes:
+        logger.warning("%s: %s", name, _summary(changes))
+    return records
+
+
+def _annotation_files(folder: Path, format: str | None, changes: Changes) -> list[Path]:
+    """Return a folder's annotation files. Those that only accompany one, as brat's texts do, are not counted."""
+    files = visible_files(folder)
+    chosen = [
+        file
+        for file in files
+        if (_layout(file) == format if format in LAYOUTS else _layout(file) or file_kind(file) in _JSON_KINDS)
+    ]
+    stems = {_without_kind(file) for file in chosen}
+    if others := [file.name for file in files if _without_kind(file) not in stems]:
+        changes[f"files without annotations left out ({', '.join(others[:3])}{', ...' * (len(others) > 3)})"] += len(
+            others
+        )
+    return chosen
+
+
+def _without_kind(file: Path) -> Path:
+    return (file.with_suffix("") if file.suffix.lower() == ".gz" else file).with_suffix("")
+
+
+def _layout(file: Path) -> str | None:
+    head = file_head(file)
+    return next((name for name, layout in LAYOUTS.items() if layout.recognises(file, head)), None)
+
+
+def _rows(file: Path, format: str | None, changes: Changes) -> list[tuple[str, Any]]:
+    layout = format if format in LAYOUTS else _layout(file)
+    return list(LAYOUTS[layout].read_rows(file, changes) if layout else json_rows(file))
+
+
+def _records(rows: list[tuple[str, Any]], format: str | None, changes: Changes) -> list[Record]:
+    row_format = ROW_FORMATS[format if format in ROW_FORMATS else recognise_rows(row for _, row in rows)]
     records = []
     for place, row in rows:
         with located(place):
-            records.append(checked_record(to_record(row, changes), changes))
-    if changes:
-        logger.warning("%s: %s", name, "; ".join(f"{count} {change}" for change, count in changes.items()))
+            if not isinstance(row, Mapping):
+                raise DataError(f"expected an object, found {reprlib.repr(row)}")
+            if (record := row_format.to_record(row, changes)) is not None:
+                records.append(checked_record(record, changes))
     return records
+
+
+def _summary(changes: Changes) -> str:
+    return "; ".join(f"{count} {change}" for change, count in changes.items())

@@ -21,10 +21,9 @@ from datasets import (
 from datasets.exceptions import DatasetGenerationError
 
 from ..errors import DataError, UsageError
-from .annotations import checked_records
+from .annotations import read_records
 from .dataset import FEATURES
-from .files import json_rows, sha256
-from .formats import multihead
+from .files import sha256
 from .record import Record
 
 BENCHMARKS = tomllib.loads(files(__package__).joinpath("benchmarks.toml").read_text(encoding="utf-8"))
@@ -100,11 +99,9 @@ class BenchmarkBuilder(GeneratorBasedBuilder):
         yield from enumerate(records)
 
     def _read(self, split: str) -> list[Record]:
-        path = self.paths[split]
-        rows = multihead.read_rows(path) if self.benchmark.get("format") == "multihead" else json_rows(path)
         return [
             {"id": str(record.get("id", f"{split}-{number}")), **{key: record.get(key) for key in FEATURES}}
-            for number, record in enumerate(checked_records(rows, str(path)))
+            for number, record in enumerate(read_records(self.paths[split]))
         ]
 
 

@@ -23,20 +23,24 @@ FEATURES = Features(
 )
 
 
-def load_annotations(source: Annotations) -> Dataset:
+def load_annotations(source: Annotations, format: str | None = None) -> Dataset:
     """Read and check annotations, in any known format, as a `Dataset` of records. Nothing is cached.
 
     Args:
-        source: A file, which may be gzipped, or rows in memory.
+        source: A file, which may be gzipped, a folder of files, or rows in memory.
+        format: The name of the format. By default it is recognised from the content.
 
     Raises:
         DataError: With the file, line and cause, if a record is malformed.
     """
-    records = read_records(source)
+    name = Path(source).name if isinstance(source, str | os.PathLike) else None
+    return as_dataset(read_records(source, format=format), name)
+
+
+def as_dataset(records: list[Record], name: str | None = None) -> Dataset:
     columns, features = {}, {}
     for key in dict.fromkeys(key for record in records for key in record):
         columns[key], features[key] = _column(key, records)
-    name = Path(source).name if isinstance(source, str | os.PathLike) else None
     return Dataset.from_dict(columns, info=DatasetInfo(features=Features(features), dataset_name=name))
 
 

@@ -1,5 +1,6 @@
 """Read lines and JSON rows from files, each with the place that an error message should name."""
 
+import codecs
 import gzip
 import hashlib
 import json
@@ -7,33 +8,64 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from ..errors import DataError
 
 STANDARD_INPUT = Path("-")
+_HEAD_BYTES = 8192
 _SPACE = re.compile(r"\s*")
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Yield the lines of a UTF-8 file, gzipped or not, with their line ends as they are."""
+def file_kind(path: Path) -> str:
+    """Return the suffix, in lower case, that a file has besides .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """Return the files in and below a folder, in order, except hidden ones."""
+    found = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts))
+
+
+def file_head(path: Path) -> bytes:
+    """Return a file's first bytes. A pipe's cannot be put back, so it gives none."""
+    if not path.is_file():
+        return b""
+    with _opened(path) as stream:
+        return stream.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else opener(path, "rb") as stream:
-            for number, line in enumerate(stream, 1):
-                yield number, line.decode("utf-8-sig" if number == 1 else "utf-8")
-    except UnicodeDecodeError:
-        raise DataError(f"{path}, line {number}: this is not UTF-8 text; save the file as UTF-8") from None
+            yield stream
     except (OSError, EOFError, zlib.error) as error:
         raise DataError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def json_rows(path: Path) -> Iterator[tuple[str, Any]]:
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Yield the lines of a UTF-8 file, gzipped or not, with their line ends as they are."""
+    with _opened(path) as stream:
+        for number, line in enumerate(stream, 1):
+            try:
+                yield number, line.decode("utf-8-sig" if number == 1 else "utf-8")
+            except UnicodeDecodeError:
+                raise DataError(f"{path}, line {number}: this is not UTF-8 text; save the file as UTF-8") from None
+
+
+def read_text(path: Path) -> str:
+    return "".join(line for _, line in numbered_lines(path))
+
+
+def json_rows(path: Path, lines: Iterator[tuple[int, str]] | None = None) -> Iterator[tuple[str, Any]]:
     """Yield the rows of a JSON Lines file, which is streamed, or the items of a JSON array."""
-    lines = numbered_lines(path)
+    lines = lines or numbered_lines(path)
     first = next(((number, line) for number, line in lines if line.strip()), None)
     if first is None:
         return

@@ -5,19 +5,22 @@ import re
 import reprlib
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import DataError
 
 Record = dict[str, Any]
 Span = tuple[int, int]
+ItemT = TypeVar("ItemT")
 Changes = Counter[str]
 """What a reader altered, as counts by description."""
 
 UNTYPED = "Entity"
+
+_NO_RELATION = re.compile(r"none|na|n/a|no|(no|not)[ _-]?(rel|relation|related)|unrelated", re.IGNORECASE)
 
 # A type or relations under another key must not pass for an untyped entity or a record without relations.
 _NAMES_A_TYPE = re.compile(r"label|type|tag|class|category|^entity(_group)?$", re.IGNORECASE)
@@ -48,6 +51,19 @@ def field(row: Any, key: str, kind: type) -> Any:
     raise DataError(f'"{key}" must be {expected}, found {reprlib.repr(value)}')
 
 
+def each(row: Mapping[str, Any], key: str, read: Callable[[Any], ItemT]) -> list[ItemT]:
+    """Apply `read` to each item of the list `row[key]`. An error names the item."""
+    items = []
+    for index, item in enumerate(field(row, key, list)):
+        with located(f"{key}[{index}]"):
+            items.append(read(item))
+    return items
+
+
+def other_fields(row: Mapping[str, Any], *consumed: str) -> Record:
+    return {key: value for key, value in row.items() if key not in consumed}
+
+
 def offset_pairs(record: Mapping[str, Any], key: str) -> list[Span] | None:
     """Return a record's own `words` or `sentences`. A field of that name which holds anything else is the user's."""
     pairs = record.get(key)
@@ -73,11 +89,7 @@ def _is_offset_pair(pair: Any) -> bool:
 def checked_entities(row: Mapping[str, Any]) -> list[Record]:
     """Return the row's entities, in their order, each with a valid span and type."""
     check_text(row)
-    entities = []
-    for index, entity in enumerate(field(row, "entities", list)):
-        with located(f"entities[{index}]"):
-            entities.append(_checked_entity(entity, row["text"]))
-    return entities
+    return each(row, "entities", lambda entity: _checked_entity(entity, row["text"]))
 
 
 def _checked_entity(entity: Any, text: str) -> Record:
@@ -129,11 +141,12 @@ def checked_record(row: Any, changes: Changes) -> Record:
     if "relations" not in row and (misnamed := [k for k in row if _NAMES_RELATIONS.fullmatch(str(k)) and row[k]]):
         raise DataError(f'the row has "{misnamed[0]}" but no "relations"; rename it, or add "relations": []')
     relations: dict[tuple[int, int, str], Record] = {}
-    for index, relation in enumerate([] if row.get("relations") is None else field(row, "relations", list)):
-        with located(f"relations[{index}]"):
-            relation = _checked_relation(relation, len(entities))
+    stated = row.get("relations") is not None
+    for relation in each(row, "relations", lambda item: _checked_relation(item, len(entities))) if stated else ():
         head, tail = new_index[relation["head"]], new_index[relation["tail"]]
-        if (head, tail, relation["type"]) in relations:
+        if means_no_relation(relation["type"]):
+            changes[f'relations labelled "{relation["type"]}" left out, as meaning no relation'] += 1
+        elif (head, tail, relation["type"]) in relations:
             changes["repeated relations merged"] += 1
         else:
             relations[head, tail, relation["type"]] = {**relation, "head": head, "tail": tail}
@@ -141,14 +154,22 @@ def checked_record(row: Any, changes: Changes) -> Record:
 
 
 def _trim(entity: Record, text: str, changes: Changes) -> None:
-    mention = text[entity["start"] : entity["end"]]
-    trimmed = mention.strip()
-    if trimmed != mention:
+    span = text[entity["start"] : entity["end"]]
+    trimmed = span.strip()
+    if trimmed != span:
         changes["spans trimmed of white space"] += 1
-        entity["start"] += mention.index(trimmed)
+        entity["start"] += span.index(trimmed)
         entity["end"] = entity["start"] + len(trimmed)
         if "text" in entity:
             entity["text"] = trimmed
+
+
+def means_no_relation(label: str) -> bool:
+    return bool(_NO_RELATION.fullmatch(label))
+
+
+def mention(record: Mapping[str, Any], entity: Mapping[str, Any]) -> str:
+    return str(record["text"][entity["start"] : entity["end"]])
 
 
 def marked_symmetric(records: list[Record]) -> set[str]:

@@ -1,17 +1,23 @@
 """Inputs for extraction: strings, rows and files, with or without annotations."""
 
+import re
 import reprlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ..errors import DataError
-from .files import STANDARD_INPUT, json_rows, numbered_lines
-from .formats import to_record
-from .record import Changes, Record, check_text, checked_entities, field, located
+from .files import STANDARD_INPUT, file_kind, json_rows, numbered_lines, read_text, visible_files
+from .formats import ROW_FORMATS, parquet, recognise_rows, spert
+from .record import Changes, Record, check_text, checked_entities, field, located, other_fields
+from .tables import csv_rows
+from .triples import is_string_annotated
 
-_ROW_SUFFIXES = (".jsonl", ".ndjson", ".json")
-_TEXT_SUFFIXES = (".txt", ".md", ".text")
+_TEXT_KINDS = (".txt", ".md", ".text")
+_JSON_KINDS = (".jsonl", ".ndjson", ".json")
+_TABLE_KINDS = (".csv", ".tsv")
+_OPENS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
 def checked_input(item: Any, given_types: Collection[str] | None = None) -> Record:
@@ -23,66 +29,81 @@ def checked_input(item: Any, given_types: Collection[str] | None = None) -> Reco
         item = {"text": item}
     if not isinstance(item, Mapping):
         raise DataError(f'expected a string or a record with "text", found {reprlib.repr(item)}')
-    dropped = ("entities", "relations") if given_types is None else ("relations",)
-    record: Record = {key: value for key, value in item.items() if key not in dropped}
-    try:
-        record |= to_record(record, Changes())
-    except DataError:
-        # Tokens that do not fit the row's text are just another field, unless entities count them.
-        if given_types is not None or record.get("text") is None:
-            raise
+    record = _bare(item) if given_types is None else _with_entities(item, given_types)
     check_text(record)
-    if given_types is not None:
-        record["entities"] = checked_entities(record)
-        if unknown := sorted({entity["type"] for entity in record["entities"]} - set(given_types)):
-            raise DataError(f"the given entities have the types {unknown}, but the model knows {list(given_types)}")
+    return other_fields(record, "relations", *(["triples"] if is_string_annotated(record) else []))
+
+
+def _bare(row: Mapping[str, Any]) -> Record:
+    record = other_fields(row, "entities")
+    if spert.recognises(record):
+        try:
+            record |= spert.to_record(record, Changes())
+        except DataError:
+            # Tokens that do not fit the row's text are just another field.
+            if record.get("text") is None:
+                raise
+    return record
+
+
+def _with_entities(row: Mapping[str, Any], types: Collection[str]) -> Record:
+    converted = ROW_FORMATS[recognise_rows([row])].to_record(row, Changes())
+    record = {**row, **(converted or {"entities": []})}
+    record["entities"] = checked_entities(record)
+    if unknown := sorted({entity["type"] for entity in record["entities"]} - set(types)):
+        raise DataError(f"the given entities have the types {unknown}, but the model knows {list(types)}")
     return record
 
 
 def input_files(paths: Iterable[Path]) -> list[Path]:
-    """Return the files that `paths` name. A folder stands for the .txt files in and below it, except hidden ones."""
+    """Return the files that `paths` name. A folder stands for the .txt files in and below it."""
     files = []
     for path in paths:
-        found = sorted(_text_files(path)) if path.is_dir() else [path]
+        found = [file for file in visible_files(path) if file_kind(file) == ".txt"] if path.is_dir() else [path]
         if not found:
             raise DataError(f"{path}: the folder holds no .txt files")
         files += found
     return files
 
 
-def _text_files(folder: Path) -> Iterator[Path]:
-    for file in folder.rglob("*"):
-        hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
-        if _suffix(file) == ".txt" and file.is_file() and not hidden:
-            yield file
-
-
-def _suffix(file: Path) -> str:
-    return Path(file.name.lower().removesuffix(".gz")).suffix
-
-
 def read_inputs(
     files: Iterable[Path], text_column: str = "text", given_types: Collection[str] | None = None
 ) -> Iterator[Record]:
-    """Stream checked inputs: one for a text file, and one for each row of a JSON file."""
+    """Stream checked inputs: one for a text file, and one for each row of any other."""
     for file in files:
-        for place, row in _rows(file, text_column):
+        if file_kind(file) in _TEXT_KINDS:
+            rows: Iterable[tuple[str, Any]] = [(str(file), {"id": str(file), "text": read_text(file)})]
+        else:
+            rows = _rows(file, text_column)
+        for place, row in rows:
             with located(place):
                 yield checked_input(row, given_types)
 
 
 def _rows(file: Path, text_column: str) -> Iterator[tuple[str, Any]]:
-    suffix = _suffix(file)
-    if suffix in _TEXT_SUFFIXES or file == STANDARD_INPUT:
-        yield str(file), {"id": str(file), "text": "".join(line for _, line in numbered_lines(file))}
-    elif suffix in _ROW_SUFFIXES:
-        for place, row in json_rows(file):
-            if text_column != "text":
-                with located(place):
-                    text = field(row, text_column, str)
-                    if row.get("text") not in (None, text):
-                        raise DataError(f'the row has "text" as well as "{text_column}", and would lose it; rename it')
-                row = {**row, "text": text}
-            yield place, row
+    kind, lines = file_kind(file), numbered_lines(file)
+    if kind == ".parquet":
+        rows: Iterable[tuple[str, Any]] = parquet.read_rows(file, Changes())
+    elif kind in _TABLE_KINDS:
+        rows = csv_rows(file, [text_column])
+    elif kind in _JSON_KINDS:
+        rows = json_rows(file)
+    elif file == STANDARD_INPUT or not kind:
+        number, first = next(lines, (1, ""))
+        if not _OPENS_JSON.match(first):
+            yield str(file), {"id": str(file), "text": first + "".join(line for _, line in lines)}
+            return
+        rows = json_rows(file, chain([(number, first)], lines))
     else:
-        raise DataError(f"{file}: expected a file ending in {', '.join(_TEXT_SUFFIXES + _ROW_SUFFIXES)}, or a folder")
+        kinds = ", ".join([*_TEXT_KINDS, *_JSON_KINDS, *_TABLE_KINDS, ".parquet"])
+        raise DataError(f"{file}: expected a folder, or a file ending in {kinds}")
+    for place, row in rows:
+        with located(place):
+            yield place, row if text_column == "text" else _with_text(row, text_column)
+
+
+def _with_text(row: Any, text_column: str) -> Record:
+    text = field(row, text_column, str)
+    if row.get("text") not in (None, text):
+        raise DataError(f'the row has "text" as well as "{text_column}", and would lose it; rename it')
+    return {**row, "text": text}

@@ -42,6 +42,7 @@ def train(
     dev_data: Annotations | None = None,
     *,
     output_dir: str | os.PathLike[str],
+    format: str | None = None,
     resume: bool = False,
     overwrite: bool = False,
     report_to: Sequence[Any] = (),
@@ -54,6 +55,7 @@ def train(
         train_data: A file, a `Dataset` or a list of records. The labels and the windows' reach are taken from it.
         dev_data: Records that choose the checkpoint and threshold. By default a tenth of the training documents.
         output_dir: Where the checkpoint goes, once it is whole. Until then the run lies in `<output_dir>.partial`.
+        format: The format of both sets. By default each one's is recognised from its content.
         resume: Continue an unfinished run with the same data and settings.
         overwrite: Replace an existing checkpoint; without `resume`, also drop an unfinished run.
         report_to: Accelerate trackers, as names such as "tensorboard" or as objects. Logs go to `<output_dir>.logs`.
@@ -68,8 +70,8 @@ def train(
         raise UsageError(f"unknown settings {unknown}; there are {', '.join(known)}")
     paths = {key: os.fspath(settings[key]) for key in ("encoder", "checkpoint") if settings.get(key)}
     arguments = GanceTrainingArguments(**(settings | paths))
-    annotated = read_records(train_data, "train_data")
-    training, development = _training_and_development(annotated, dev_data, arguments.seed)
+    annotated = read_records(train_data, "train_data", format)
+    training, development = _training_and_development(annotated, dev_data, format, arguments.seed)
     folder = RunFolder(output_dir, overwrite, resume)
 
     with training_accelerator(arguments.precision, report_to, f"{folder.path}.logs") as accelerator:
@@ -125,7 +127,7 @@ def train(
 
 
 def _training_and_development(
-    annotated: list[Record], dev_data: Annotations | None, seed: int
+    annotated: list[Record], dev_data: Annotations | None, format: str | None, seed: int
 ) -> tuple[list[Record], list[Record]]:
     known = {key: _types(annotated, key) for key in ("entities", "relations")}
     if not known["entities"]:
@@ -133,7 +135,7 @@ def _training_and_development(
     if dev_data is None:
         training, development = split_off_development(annotated, seed)
     else:
-        training, development = annotated, read_records(dev_data, "dev_data")
+        training, development = annotated, read_records(dev_data, "dev_data", format)
     for key, names in known.items():
         found = _types(development, key)
         if names and not names & found:

@@ -1,26 +1,55 @@
-"""Annotation formats. Each module turns a row of its format into a record; `FORMATS` lists them."""
+"""Annotation formats: one module for each, and one line in a table below.
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+A file is first cut into rows, by a layout of `LAYOUTS` or else as JSON. Its rows then become records, by the first
+format of `ROW_FORMATS` that recognises any of them.
+"""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Protocol
 
 from ..record import Changes, Record
-from . import spert
+from . import ade, casrel, cotype, duie, dygie, multihead, native, parquet, spert, triple_table
 
 
-class Format(NamedTuple):
-    recognises: Callable[[Mapping[str, Any]], bool]
-    to_record: Callable[[Mapping[str, Any], Changes], Record]
+class Layout(Protocol):
+    def recognises(self, path: Path, head: bytes) -> bool:
+        """Whether the file has this layout. `head` is its first few thousand bytes, unzipped and without a BOM."""
+
+    def read_rows(self, path: Path, changes: Changes) -> Iterable[tuple[str, Any]]:
+        """Yield each row with its place, such as "file, line 3". A row may already be a record."""
 
 
-FORMATS = {
-    "spert": Format(spert.recognises, spert.to_record),
+class RowFormat(Protocol):
+    def recognises(self, row: Mapping[str, Any]) -> bool:
+        """Whether the row bears a mark that no format further down the table has."""
+
+    def to_record(self, row: Mapping[str, Any], changes: Changes) -> Record | None:
+        """Return a record that bears no such mark, or `None` to leave the row out. `changes` counts what is altered."""
+
+
+LAYOUTS: dict[str, Layout] = {
+    "parquet": parquet,
+    "multihead": multihead,
+    "ade": ade,
+    "csv": triple_table,
 }
 
+ROW_FORMATS: dict[str, RowFormat] = {
+    "jsonl": native,
+    "dygie": dygie,
+    "casrel": casrel,
+    "duie": duie,
+    "cotype": cotype,
+    "spert": spert,
+}
 
-def to_record(row: Any, changes: Changes) -> Any:
-    """Convert a row of the first format that recognises it. Any other row is taken to be a record already."""
-    if isinstance(row, Mapping):
-        for candidate in FORMATS.values():
-            if candidate.recognises(row):
-                return candidate.to_record(row, changes)
-    return row
+FORMAT_NAMES = sorted([*LAYOUTS, *ROW_FORMATS])
+
+
+def recognise_rows(rows: Iterable[Any]) -> str:
+    """Name the format of a file's rows. Without the mark of any, they are records."""
+    objects = [row for row in rows if isinstance(row, Mapping)]
+    if all("text" in row and row.get("entities") == row.get("relations") == [] for row in objects):
+        return "jsonl"  # predictions that found nothing; any mark among their fields is their input's
+    return next((name for name, form in ROW_FORMATS.items() if any(map(form.recognises, objects))), "jsonl")

@@ -6,12 +6,16 @@ from pathlib import Path
 
 from ...errors import DataError
 from ..files import numbered_lines
-from ..record import Record, located
+from ..record import Changes, Record, located
 
 _NO_RELATION = "N"
 
 
-def read_rows(path: Path) -> Iterator[tuple[str, Record]]:
+def recognises(path: Path, head: bytes) -> bool:
+    return head.lstrip().startswith(b"#doc")
+
+
+def read_rows(path: Path, changes: Changes) -> Iterator[tuple[str, Record]]:
     """Yield each sentence, with its place in the file, as a row in SpERT's layout."""
     sentences: list[tuple[str, str, list[tuple[str, str]]]] = []
     for number, line in numbered_lines(path):
@@ -23,10 +27,10 @@ def read_rows(path: Path) -> Iterator[tuple[str, Record]]:
                 raise DataError(f'{place}: expected "#doc" before the first token')
             sentences[-1][2].append((place, line))
     for place, name, lines in sentences:
-        yield place, {"id": int(name) if name.isdecimal() else name, **_sentence(lines)}
+        yield place, {"id": int(name) if name.isdecimal() else name, **_sentence(lines, changes)}
 
 
-def _sentence(lines: list[tuple[str, str]]) -> Record:
+def _sentence(lines: list[tuple[str, str]], changes: Changes) -> Record:
     tokens: list[str] = []
     entities: list[Record] = []
     entity_at: dict[int, int] = {}
@@ -39,6 +43,8 @@ def _sentence(lines: list[tuple[str, str]]) -> Record:
         if tag == "O":
             continue
         if not (tag.startswith("I-") and index - 1 in entity_at and entities[-1]["type"] == tag[2:]):
+            if tag.startswith("I-"):
+                changes["entities that open with an I tag kept"] += 1
             entities.append({"start": index, "type": tag[2:]})
         entities[-1]["end"] = index + 1
         entity_at[index] = len(entities) - 1

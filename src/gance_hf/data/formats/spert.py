@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...errors import DataError
-from ..record import Changes, Record, field, located
+from ..record import Changes, Record, each, field, other_fields
 
 _TREEBANK_ESCAPES = {
     **dict(zip(["-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"], "()[]{}", strict=True)),
@@ -14,34 +14,24 @@ _TREEBANK_ESCAPES = {
 
 
 def recognises(row: Mapping[str, Any]) -> bool:
-    """Any row with `tokens` is SpERT's, except a prediction that carries them along as one of its input's fields."""
-    return isinstance(row.get("tokens"), list) and not _quotes_text_by_character(row)
-
-
-def _quotes_text_by_character(row: Mapping[str, Any]) -> bool:
-    try:
-        return bool(row["entities"]) and all(e["text"] == row["text"][e["start"] : e["end"]] for e in row["entities"])
-    except (KeyError, TypeError):
-        return False
+    return isinstance(row.get("tokens"), list)
 
 
 def to_record(row: Mapping[str, Any], changes: Changes) -> Record:
-    tokens = row["tokens"]
+    if row.get("tokens") is None and "text" in row:
+        return dict(row)  # a record among SpERT's rows
+    tokens = field(row, "tokens", list)
     if not all(isinstance(token, str) for token in tokens):
         raise DataError('"tokens" must be a list of strings')
     text = " ".join(tokens) if row.get("text") is None else field(row, "text", str)
     words = _find_tokens(tokens, text)
 
-    # `tokens` must go: a row that has it is read as SpERT's again.
-    record = {key: value for key, value in row.items() if key not in ("tokens", "orig_id")}
+    record = other_fields(row, "tokens", "orig_id")
     if row.get("orig_id") is not None:
         record = {"orig_id" if "id" in row else "id": row["orig_id"], **record}
     record |= {"text": text, "words": words, "sentences": [[0, len(text)]]}
     if row.get("entities") is not None:
-        record["entities"] = []
-        for index, entity in enumerate(field(row, "entities", list)):
-            with located(f"entities[{index}]"):
-                record["entities"].append(_over_characters(entity, words))
+        record["entities"] = each(row, "entities", lambda entity: _over_characters(entity, words))
     return record
 
 
@@ -70,5 +60,5 @@ def _over_characters(entity: Any, words: list[list[int]]) -> Record:
             f"{start}:{end} is not a span of this row's {len(words)} tokens; "
             'in a row that has "tokens", offsets count tokens, and the end is exclusive'
         )
-    kept = {key: value for key, value in entity.items() if key != "text"}
+    kept = other_fields(entity, "text")
     return {**kept, "start": words[start][0], "end": words[end - 1][1]}
