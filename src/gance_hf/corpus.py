@@ -1,7 +1,6 @@
 """Extract from files into a JSON Lines file or stream."""
 
 import hashlib
-import json
 import os
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -10,6 +9,7 @@ from typing import Any, BinaryIO
 
 from tqdm.auto import tqdm
 
+from .data.files import json_line
 from .data.record import Record
 from .data.texts import input_files, read_inputs
 from .errors import UsageError
@@ -62,18 +62,13 @@ def _survey(records: Iterable[Record]) -> tuple[int, str]:
     count, digest = 0, hashlib.sha256()
     for record in records:
         count += 1
-        digest.update(_line(record))
+        digest.update(json_line(record))
     return count, digest.hexdigest()
 
 
 def _write(results: Iterable[Record], stream: BinaryIO, done: int, total: int | None) -> None:
     for record in tqdm(results, desc="Extracting", unit=" records", initial=done, total=total, delay=2, mininterval=1):
-        stream.write(_line(record))
-
-
-def _line(record: Record) -> bytes:
-    # Half a surrogate pair has no UTF-8 form; its backslash escape is valid JSON.
-    return (json.dumps(record, ensure_ascii=False) + "\n").encode("utf-8", "backslashreplace")
+        stream.write(json_line(record))
 
 
 def _keep_whole_lines(stream: BinaryIO) -> int:

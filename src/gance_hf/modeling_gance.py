@@ -18,7 +18,7 @@ from transformers.utils import ModelOutput
 from .configuration_gance import LABEL_FIELDS, GanceConfig
 from .data.record import name_list
 from .decoders import DECODERS
-from .decoders.base import Prediction
+from .decoders.base import Gold, Prediction
 from .encoders import ENCODERS
 from .encoders.transformer import load_backbone
 from .errors import UsageError
@@ -89,6 +89,7 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
         word_starts: Tensor,
         entity_labels: Tensor | None = None,
         relation_labels: Tensor | None = None,
+        undecided_labels: Tensor | None = None,
         given_entities: Tensor | None = None,
         threshold: float | None = None,
     ) -> GanceOutput:
@@ -100,6 +101,7 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
             word_starts: The position of each word's first sub-token, of shape (batch, words), padded with -100.
             entity_labels: Gold entities, laid out as `GanceOutput.entities`. They affect only the loss.
             relation_labels: Gold relations, laid out as `GanceOutput.relations`. They affect only the loss.
+            undecided_labels: Relations that count as neither right nor wrong, laid out as `relation_labels`.
             given_entities: Distinct entities to use in place of predicted ones.
             threshold: The lowest score of a relation that is returned; by default the config's.
         """
@@ -107,8 +109,9 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
         mask = word_starts != PADDING
         loss = None
         if entity_labels is not None:
-            relations = [[] for _ in words] if relation_labels is None else unpadded(relation_labels)
-            loss = self.decoder.loss(words, mask, unpadded(entity_labels), relations) / len(words)
+            labels = (entity_labels, relation_labels, undecided_labels)
+            lists = [[[] for _ in range(len(words))] if part is None else unpadded(part) for part in labels]
+            loss = self.decoder.loss(words, mask, [Gold(*window) for window in zip(*lists, strict=True)]) / len(words)
             if self.training:
                 return GanceOutput(loss=loss)
         given = None if given_entities is None else unpadded(given_entities)

@@ -16,6 +16,7 @@ from .data.full_stops import without_full_stops
 from .data.record import Record
 from .data.schema import infer_labels
 from .data.segmentation import Segmentation, base_language, segment
+from .data.triples import undecided_relations
 from .data.windows import cut_windows
 from .errors import DataError, UsageError
 from .layers.indexing import padded
@@ -155,12 +156,17 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
         relation_ids = _type_ids(records, "relations", config.relation_types)
         examples = []
         for record, document in zip(without_full_stops(records), documents, strict=True):
-            for example, (entities, relations) in zip(
-                self.examples(document), document.annotations(record), strict=True
-            ):
+            windows = zip(
+                self.examples(document),
+                document.annotations(record),
+                document.annotations(record | {"relations": undecided_relations(record)}),
+                strict=True,
+            )
+            for example, (entities, relations), (_, undecided) in windows:
                 labels = {
                     "entity_labels": [(start, end, entity_ids[name]) for start, end, name in entities],
                     "relation_labels": [(head, tail, relation_ids[name]) for head, tail, name in relations],
+                    "undecided_labels": [(head, tail, relation_ids[name]) for head, tail, name in undecided],
                 }
                 examples.append(example | labels)
         return examples
@@ -173,7 +179,7 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
             "attention_mask": padded([[1] * len(ids) for ids in input_ids], value=0, length=length),
             "word_starts": padded([example["word_starts"] for example in examples]),
         }
-        for key in ("entity_labels", "relation_labels", "given_entities"):
+        for key in ("entity_labels", "relation_labels", "undecided_labels", "given_entities"):
             if key in examples[0]:
                 batch[key] = padded([example[key] for example in examples], 3)
         return batch

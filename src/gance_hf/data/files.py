@@ -107,3 +107,8 @@ def _after_space(source: str, position: int) -> int:
 def sha256(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def json_line(row: Any) -> bytes:
+    # Half a surrogate pair has no UTF-8 form; its backslash escape is valid JSON.
+    return (json.dumps(row, ensure_ascii=False, default=str) + "\n").encode("utf-8", "backslashreplace")

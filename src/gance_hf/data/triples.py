@@ -67,6 +67,17 @@ def is_string_annotated(record: Mapping[str, Any]) -> bool:
     )
 
 
+def stated_triples(record: Record) -> list[Triple]:
+    """Return the triple behind each of a string-annotated record's relations, and then those that were not located."""
+    triples = [(triple["subject"], triple["relation"], triple["object"]) for triple in record["triples"]]
+    by_spelling = {(_folded(a), name, _folded(b)): (a, name, b) for a, name, b in triples}
+    names = [mention(record, entity) for entity in record["entities"]]
+    found = [(names[r["head"]], r["type"], names[r["tail"]]) for r in record["relations"]]
+    exact = set(triples)
+    located = [t if t in exact else by_spelling.get((_folded(t[0]), t[1], _folded(t[2])), t) for t in found]
+    return located + sorted(exact.difference(located))
+
+
 def undecided_relations(record: Record) -> list[Record]:
     """Return the relations that a record annotated by strings neither states nor denies.
 

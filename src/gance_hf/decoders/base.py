@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
+from typing import NamedTuple
 
 from torch import Tensor, nn
 
@@ -15,13 +16,19 @@ Prediction = tuple[dict[Entity, float], dict[Relation, float]]
 """One window's entities and relations, with their scores."""
 
 
+class Gold(NamedTuple):
+    """One window's annotations. `undecided` relations must be learnt neither as right nor as wrong."""
+
+    entities: list[Entity]
+    relations: list[Relation]
+    undecided: list[Relation]
+
+
 class Decoder(nn.Module, ABC):
     """`words` has shape (batch, words, hidden), `mask` (batch, words), and each list has one item for each window."""
 
     @abstractmethod
-    def loss(
-        self, words: Tensor, mask: Tensor, entities: list[list[Entity]], relations: list[list[Relation]]
-    ) -> Tensor:
+    def loss(self, words: Tensor, mask: Tensor, gold: list[Gold]) -> Tensor:
         """Return the loss, summed over the windows."""
 
     @abstractmethod

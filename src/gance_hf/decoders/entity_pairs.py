@@ -8,7 +8,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ..configuration_gance import GanceConfig
 from ..layers.indexing import padded
-from .base import Decoder, Entity, Prediction, Relation
+from .base import Decoder, Entity, Gold, Prediction, Relation
 from .entity_tagger import EntityTagger
 from .pair_scorer import PairScorer
 
@@ -24,24 +24,27 @@ class EntityPairDecoder(Decoder):
         self.tagger = EntityTagger(config)
         self.scorer = PairScorer(config) if config.relation_types else None
 
-    def loss(
-        self, words: Tensor, mask: Tensor, entities: list[list[Entity]], relations: list[list[Relation]]
-    ) -> Tensor:
+    def loss(self, words: Tensor, mask: Tensor, gold: list[Gold]) -> Tensor:
+        entities = [window.entities for window in gold]
         loss = self.tagger.loss(words, mask, entities)
-        if self.scorer is None:
-            return loss
-        if self.training:
+        if self.training and self.scorer is not None:
             lengths = mask.sum(1).tolist()
-            entities = [gold + _near_miss(gold, length) for gold, length in zip(entities, lengths, strict=True)]
+            entities = [known + _near_miss(known, length) for known, length in zip(entities, lengths, strict=True)]
         for rows, logits, decided in self._score_pairs(words, mask, entities):
-            targets = torch.zeros(logits.shape)
-            for index, row in enumerate(rows):
-                for head, tail, relation_type in relations[row]:
-                    targets[index, head, tail, relation_type] = 1
-                    if self.scorer.symmetric[relation_type]:
-                        targets[index, tail, head, relation_type] = 1
-            loss = loss + binary_cross_entropy_with_logits(logits, targets.to(logits), decided.float(), reduction="sum")
+            holds = self._marked([gold[row].relations for row in rows], logits)
+            counts = decided & (holds | ~self._marked([gold[row].undecided for row in rows], logits))
+            loss = loss + binary_cross_entropy_with_logits(logits, holds.float(), counts.float(), reduction="sum")
         return loss
+
+    def _marked(self, windows: list[list[Relation]], logits: Tensor) -> Tensor:
+        """Return booleans shaped as `logits`, true at the relations, and in both directions at symmetric ones."""
+        marks = torch.zeros(logits.shape, dtype=torch.bool)
+        for index, relations in enumerate(windows):
+            for head, tail, relation_type in relations:
+                marks[index, head, tail, relation_type] = True
+                if self.config.relation_types[relation_type] in self.config.symmetric_types:
+                    marks[index, tail, head, relation_type] = True
+        return marks.to(logits.device)
 
     def decode(
         self, words: Tensor, mask: Tensor, threshold: float, given: list[list[Entity]] | None

@@ -41,6 +41,6 @@ class JointExtractionMetric(evaluate.Metric):
 
 def _stored(source: Annotations, name: str) -> list[str]:
     return [
-        json.dumps({key: record[key] for key in ("text", "entities", "relations")}, default=str)
+        json.dumps({key: record.get(key) for key in ("text", "entities", "relations", "triples")}, default=str)
         for record in read_records(source, name)
     ]

@@ -2,14 +2,16 @@
 
 import reprlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from statistics import fmean
 from typing import Any
 
 from ..data.annotations import Annotations, read_records
-from ..data.record import Record, marked_symmetric, name_list
+from ..data.record import Record, marked_symmetric, mention, name_list
+from ..data.triples import is_string_annotated, stated_triples
 from ..errors import DataError
 
+Item = tuple[Any, ...]
 Scores = dict[str, dict[str, Any]]
 
 TASKS = {
@@ -31,11 +33,17 @@ def score(predictions: Annotations, references: Annotations, symmetric_types: It
     Returns:
         For each of `entities` (span and type), `relations_strict` (type, and both entities' spans and types) and
         `relations_boundary` (type, and both entities' spans): `micro`, `macro` and `per_type` precision, recall and
-        F1, from 0 to 1. `micro` and `per_type` also count the `correct`, `predicted` and `gold` items.
+        F1, from 0 to 1. `micro` and `per_type` also count the `correct`, `predicted` and `gold` items. Gold that
+        came as triples without offsets is compared by strings.
 
     Example:
         >>> score(extract(test), test)["relations_strict"]["micro"]["f1"]
     """
+    return score_records(*aligned_records(predictions, references), name_list(symmetric_types))
+
+
+def aligned_records(predictions: Annotations, references: Annotations) -> tuple[list[Record], list[Record]]:
+    """Read both sides, and check that they have the same texts in the same order."""
     predicted, gold = read_records(predictions, "predictions"), read_records(references, "references")
     if len(predicted) != len(gold):
         raise DataError(f"there are {len(predicted)} predicted records for {len(gold)} gold ones")
@@ -45,33 +53,46 @@ def score(predictions: Annotations, references: Annotations, symmetric_types: It
                 f"record {number} has the text {reprlib.repr(prediction['text'])} in the predictions and "
                 f"{reprlib.repr(reference['text'])} in the gold; both must have the same texts in the same order"
             )
-    return score_records(predicted, gold, name_list(symmetric_types))
+    return predicted, gold
 
 
 def score_records(predictions: list[Record], references: list[Record], symmetric_types: Iterable[str]) -> Scores:
     """As `score`, for records that are already checked and aligned."""
     symmetric = {*symmetric_types, *marked_symmetric(predictions), *marked_symmetric(references)}
-    return {
-        task: _task_scores(_items(predictions, task, symmetric), _items(references, task, symmetric)) for task in TASKS
-    }
+    by_strings = [is_string_annotated(record) for record in references]
+
+    def items(records: list[Record], task: str, gold: bool) -> set[Item]:
+        return {
+            (*item, number)
+            for number, record in enumerate(records)
+            for item in counted_items(record, task, symmetric, by_strings[number], gold)
+        }
+
+    return {task: _task_scores(items(predictions, task, False), items(references, task, True)) for task in TASKS}
 
 
-def _items(records: list[Record], task: str, symmetric: set[str]) -> set[tuple[Any, ...]]:
-    """Return what `task` counts, each item starting with its type."""
-    items: set[tuple[Any, ...]] = set()
-    keys = ("start", "end") if task == "relations_boundary" else ("type", "start", "end")
-    for number, record in enumerate(records):
-        entities = [tuple(entity[key] for key in keys) for entity in record["entities"]]
-        if task == "entities":
-            items.update((*entity, number) for entity in entities)
-            continue
-        for relation in record["relations"]:
-            pair = [entities[relation["head"]], entities[relation["tail"]]]
-            items.add((relation["type"], *(sorted(pair) if relation["type"] in symmetric else pair), number))
-    return items
+def counted_items(record: Record, task: str, symmetric: Collection[str], by_strings: bool, gold: bool) -> list[Item]:
+    """Return what `task` compares for each of the record's entities or relations, in their order, type first.
+
+    `by_strings` compares names and not spans, and leaves entity types out of relations, as the papers on such data
+    do. `gold` triples that are not in the text then follow the relations.
+    """
+    entities = [
+        (entity["type"], mention(record, entity)) if by_strings else (entity["type"], entity["start"], entity["end"])
+        for entity in record["entities"]
+    ]
+    if task == "entities":
+        return list(entities)
+    links: list[tuple[Any, str, Any]]
+    if by_strings and gold:
+        links = [((subject,), name, (target,)) for subject, name, target in stated_triples(record)]
+    else:
+        ends = [entity[1:] if by_strings or task == "relations_boundary" else entity for entity in entities]
+        links = [(ends[r["head"]], r["type"], ends[r["tail"]]) for r in record["relations"]]
+    return [(name, *(sorted([head, tail]) if name in symmetric else [head, tail])) for head, name, tail in links]
 
 
-def _task_scores(predicted: set[tuple[Any, ...]], gold: set[tuple[Any, ...]]) -> dict[str, Any]:
+def _task_scores(predicted: set[Item], gold: set[Item]) -> dict[str, Any]:
     groups = (predicted & gold, predicted, gold)
     counts = [Counter(item[0] for item in group) for group in groups]
     per_type = {name: _measures(*(count[name] for count in counts)) for name in sorted(counts[1] | counts[2])}

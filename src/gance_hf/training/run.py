@@ -167,7 +167,7 @@ def _described(records: list[Record], source: str) -> dict[str, Any]:
 def _digest(records: list[Record]) -> str:
     digest = hashlib.sha256()
     for record in records:
-        content = [record.get(key) for key in ("text", "words", "sentences", "entities", "relations")]
+        content = [record.get(key) for key in ("text", "words", "sentences", "entities", "relations", "triples")]
         digest.update(json.dumps(content, sort_keys=True, default=str).encode())
     return digest.hexdigest()
 
