@@ -1,18 +1,28 @@
 """A CSV of triples: the columns text, subject, relation and object, and optionally subject_type and object_type."""
 
+import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from ...errors import DataError
-from ..record import Changes, Record
+from ..record import Changes, Record, mention
 from ..tables import csv_rows, find_header
 from ..triples import TRIPLE_KEYS, locate_triples
+from .evidence import count_left_out, evidence_spans
 
 COLUMNS = ("text", *TRIPLE_KEYS)
 
-FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+_WRITTEN_COLUMNS = (
+    *("id", "subject", "subject_type", "relation", "object", "object_type", "score", "text"),
+    *("text_start", "subject_start", "subject_end", "object_start", "object_end"),
+)
+_EXCEL_CELL_CHARACTERS = 32_767
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+FORMULA = re.compile(r"'*[\s\x00-\x1f]*[=+\-@＝＋－＠]|'*[\t\r\n]")
 """The start of a cell that is written with an apostrophe before it, so that spreadsheets do not run it."""
 
 
@@ -39,3 +49,46 @@ def read_rows(path: Path, changes: Changes) -> Iterator[tuple[str, Record]]:
         types = [(row[key], row.get(f"{key}_type", "").strip()) for row in stated for key in ("subject", "object")]
         place, first = rows[0]
         yield place, ({"id": first["id"]} if first.get("id") else {}) | locate_triples(text, triples, changes, types)
+
+
+def write(records: Iterable[Record], path: Path, changes: Changes) -> None:
+    """Write one row for each relation. Its `text` is the evidence, and all offsets count in the record's text."""
+    # Excel takes a file for UTF-8 only if it has a byte order mark.
+    with path.open("w", encoding="utf-8-sig", newline="") as stream:
+        csv.writer(stream).writerow(_WRITTEN_COLUMNS)
+        table = csv.DictWriter(stream, _WRITTEN_COLUMNS, quoting=csv.QUOTE_NONNUMERIC)
+        for record in records:
+            _count_left_out(record, changes)
+            table.writerows({key: _cell(value, changes) for key, value in row.items()} for row in _triple_rows(record))
+
+
+def _triple_rows(record: Record) -> Iterator[dict[str, Any]]:
+    for relation, (start, end) in zip(record["relations"], evidence_spans(record), strict=True):
+        row = {"id": record.get("id"), "relation": relation["type"], "score": relation.get("score")}
+        for role, index in (("subject", relation["head"]), ("object", relation["tail"])):
+            entity = record["entities"][index]
+            row |= {role: mention(record, entity), **{f"{role}_{key}": entity[key] for key in ("type", "start", "end")}}
+        yield row | {"text": record["text"][start:end], "text_start": start}
+
+
+def _cell(value: Any, changes: Changes) -> Any:
+    if value is None or isinstance(value, int | float):
+        return value
+    text, halves = _SURROGATE.subn("\N{REPLACEMENT CHARACTER}", str(value))
+    if halves:
+        changes["halves of surrogate pairs replaced"] += halves
+    if len(text) > _EXCEL_CELL_CHARACTERS:
+        changes["cells written whole that are longer than Excel can show"] += 1
+    return f"'{text}" if FORMULA.match(text) else text
+
+
+def _count_left_out(record: Record, changes: Changes) -> None:
+    related = {relation[end] for relation in record["relations"] for end in ("head", "tail")}
+    changes += Changes(
+        {
+            "records without a relation left out": int(not related),
+            "entities in no relation left out": len(record["entities"]) - len(related),
+            "marks of a symmetric relation left out": sum(r.get("symmetric") is True for r in record["relations"]),
+        }
+    )
+    count_left_out(record, changes)

@@ -1,0 +1,86 @@
+"""Write records to a file, in a format for programs, spreadsheets, graph tools or annotation tools."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from .data.annotations import Annotations, read_records
+from .data.files import file_kind, visible_files
+from .data.formats import graphml, json_lines, parquet, triple_table
+from .data.record import Changes, Record
+from .errors import UsageError
+from .staging import StagedOutput
+
+logger = logging.getLogger(__name__)
+
+WRITERS: dict[str, Callable[[Iterable[Record], Path, Changes], None]] = {
+    "jsonl": json_lines.write,
+    "parquet": parquet.write,
+    "csv": triple_table.write,
+    "graphml": graphml.write,
+}
+"""Each writes checked records to a path, and counts what its format cannot hold."""
+
+_FORMAT_OF_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".csv": "csv", ".graphml": "graphml"}
+
+
+def save_annotations(
+    records: Annotations, path: str | os.PathLike[str], format: str | None = None, overwrite: bool = False
+) -> None:
+    """Write annotations or predictions, and log one summary of what the format could not hold.
+
+    Args:
+        records: A list, a `Dataset` or any other records, or a file or folder in any known format.
+        path: The file to write; for brat, a folder. It appears only once it is whole.
+        format: A key of `WRITERS`. By default it follows from the suffix of `path`.
+        overwrite: Replace an existing file.
+
+    Example:
+        >>> save_annotations(extract(texts), "triples.csv")
+    """
+    convert(records, None, path, format, overwrite)
+
+
+def convert(
+    source: Annotations, source_format: str | None, path: str | os.PathLike[str], format: str | None, overwrite: bool
+) -> None:
+    """As `save_annotations`, for a source whose format may be named. The output is checked before any reading."""
+    format = output_format(path, format)
+    output = StagedOutput(path, overwrite)
+    if output.path.exists() and not (output.path.is_file() or output.path.is_dir()):
+        raise UsageError(f"{path} is not a regular file or a folder; choose another output")
+    if isinstance(source, str | os.PathLike) and _is_among(output.path, Path(source)):
+        raise UsageError(f"{path} is also the input; choose another output")
+    output.check()
+    records = read_records(source, "records", source_format)
+    with output.writing() as made:
+        changes = Changes()
+        WRITERS[format](records, made, changes)
+    log_changes(path, changes)
+
+
+def output_format(path: str | os.PathLike[str], format: str | None = None) -> str:
+    """Return the key in `WRITERS` for an output: `format` if it is given, or else that of its suffix."""
+    names = ", ".join(WRITERS)
+    format = format or _FORMAT_OF_SUFFIX.get(file_kind(Path(path)))
+    if format is None:
+        raise UsageError(
+            f"cannot tell the format from the name {path}; end it in {', '.join(_FORMAT_OF_SUFFIX)}, "
+            f"or name one of {names} with --to (in Python, format=)"
+        )
+    if format not in WRITERS:
+        raise UsageError(f"the output format must be one of {names}, not {format!r}")
+    if Path(path).suffix.lower() == ".gz" and format != "jsonl":
+        raise UsageError(f"only jsonl is written gzipped, not {format}; leave .gz off {path}")
+    return format
+
+
+def log_changes(path: str | os.PathLike[str], changes: Changes) -> None:
+    if counted := +changes:
+        logger.warning("%s: %s", path, "; ".join(f"{count} {change}" for change, count in counted.items()))
+
+
+def _is_among(output: Path, source: Path) -> bool:
+    inputs = [source, *visible_files(source)] if source.is_dir() else [source]
+    return output.exists() and any(file.exists() and file.samefile(output) for file in inputs)
