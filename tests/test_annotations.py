@@ -2,9 +2,10 @@ import gzip
 import json
 
 import pytest
+from datasets import Dataset
 from toy import annotated, corpus, triples, write_jsonl
 
-from gance_hf import DataError, load_annotations
+from gance_hf import DataError, UsageError, load_annotations
 
 GOOD = annotated("[Euler|Person] lives in [Oslo|Place].", (0, 1, "lives_in"))
 SPERT = {
@@ -25,6 +26,7 @@ def test_records_come_back_as_written(tmp_path):
         ("bom.jsonl", lambda lines: "\n".join(lines).encode("utf-8-sig")),
         ("crlf.jsonl", lambda lines: ("\r\n" + "\r\n\r\n".join(lines) + "\r\n").encode()),
         ("array.json", lambda lines: ("\n[\n" + " ,\n".join(lines) + "\n]\n").encode()),
+        ("indented.json", lambda lines: "\n".join(json.dumps(json.loads(line), indent=2) for line in lines).encode()),
         ("zipped.jsonl.gz", lambda lines: gzip.compress("\n".join(lines).encode())),
     ],
 )
@@ -102,6 +104,35 @@ def test_an_error_in_an_array_names_line_and_record(tmp_path):
     (tmp_path / "bad.json").write_text(f"\n[\n{json.dumps(SPERT)},\n\n{json.dumps(SPERT | {'tokens': ['a']})}]")
     with pytest.raises(DataError, match=r"bad\.json, line 5, record 2: entities\[0\]"):
         load_annotations(tmp_path / "bad.json")
+
+
+@pytest.mark.parametrize("ending", ["", ",]", " {}]", "] []"])
+def test_a_broken_array_is_never_read_in_part(tmp_path, ending):
+    (tmp_path / "bad.json").write_text(f"[\n{json.dumps(GOOD)}{ending}")
+    with pytest.raises(DataError, match="line 2: invalid JSON"):
+        load_annotations(tmp_path / "bad.json")
+
+
+def test_a_folder_gives_all_its_files_unless_they_are_splits(tmp_path, caplog):
+    write_jsonl(tmp_path / "a.jsonl", [GOOD])
+    write_jsonl(tmp_path / "train.json", [SPERT])
+    (tmp_path / "my_types.json").write_text('{"entities": {}}')
+    assert [record["text"][:5] for record in load_annotations(tmp_path)] == ["Euler", "Ada L"]
+    assert "1 files without annotations left out (my_types.json)" in caplog.text
+    write_jsonl(tmp_path / "test.json", [SPERT])
+    with pytest.raises(DataError, match="several splits"):
+        load_annotations(tmp_path)
+
+
+def test_a_format_can_be_named():
+    row = GOOD | {"tokens": ["not", "SpERT's"]}
+    assert triples(load_annotations([row], format="jsonl")[0]) == triples(GOOD)
+    with pytest.raises(UsageError, match="spert"):
+        load_annotations([row], format="xml")
+
+
+def test_a_dataset_in_spert_s_layout():
+    assert triples(load_annotations(Dataset.from_list([SPERT]))[0]) == {("Ada Lovelace", "lives_in", "Ohio")}
 
 
 def test_missing_and_empty_files(tmp_path):

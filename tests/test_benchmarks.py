@@ -13,6 +13,7 @@ from toy import SHARED_DATA, needs_shared_data, triples
 from gance_hf import DataError, UsageError, load_benchmark
 from gance_hf.data.benchmarks import BENCHMARKS, _find
 from gance_hf.data.files import numbered_lines
+from gance_hf.data.record import marked_symmetric
 
 SPLITS = ("train", "dev", "test")
 
@@ -43,9 +44,26 @@ def test_ade_folds(fold, size):
 
 
 @needs_shared_data
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("scierc", {"train": 1861, "validation": 275, "test": 551}),
+        ("webnlg", {"train": 5019, "validation": 500, "test": 703}),
+        ("nyt-star", {"validation": 4999, "test": 5000}),
+        ("duie", {"train": 2601, "validation": 1000}),
+    ],
+)
+def test_other_benchmarks(name, sizes):
+    data = load_benchmark(name, SHARED_DATA)
+    assert data.num_rows == sizes
+    assert ("triples" in data["validation"].features) == (name != "scierc")
+    assert marked_symmetric(data["validation"]) == ({"Compare", "Conjunction"} if name == "scierc" else set())
+
+
+@needs_shared_data
 def test_checksums_are_those_of_the_published_files():
     for benchmark in BENCHMARKS.values():
-        for entry in benchmark["files"].values():
+        for entry in (entry for entry in benchmark["files"].values() if "sha256" in entry):
             content = "".join(line for _, line in numbered_lines(_find(benchmark, entry, SHARED_DATA)))
             assert hashlib.sha256(content.encode()).hexdigest() == entry["sha256"]
 

@@ -1,12 +1,14 @@
 import io
 import json
 
+import pandas as pd
 import pytest
 from toy import corpus, triples, write_jsonl
 from transformers import pipeline
 
 from gance_hf import JointExtractionPipeline
 from gance_hf.cli import main
+from gance_hf.data.texts import read_inputs
 
 
 @pytest.fixture
@@ -44,6 +46,18 @@ def test_extract_reads_text_files_folders_columns_and_standard_input(gance, chec
     records = parsed(gance("extract", checkpoint, tmp_path / "texts", "-", rows, "--text-column", "body"))
     assert [(record["text"], triples(record)) for record in records] == [(text, {("Euler", "lives_in", "Oslo")})] * 3
     assert records[0]["id"].endswith("a.TXT")
+
+
+def test_extract_reads_tables_and_rows_on_standard_input(gance, checkpoint, tmp_path, monkeypatch):
+    rows = [{"id": "1", "text": 'Euler lives in Oslo.\r\n"It rained; all day."'}, {"id": "2", "text": "x " * 70_000}]
+    pd.DataFrame(rows).to_csv(tmp_path / "a.csv", sep=";", index=False, encoding="utf-8-sig")
+    pd.DataFrame(rows[:1]).to_parquet(tmp_path / "a.parquet")
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(json.dumps(rows[0]).encode())))
+    assert list(read_inputs([tmp_path / "a.csv"])) == rows
+    first, second = parsed(gance("extract", checkpoint, tmp_path / "a.parquet", "-"))
+    assert first == second
+    assert (first["id"], triples(first)) == ("1", {("Euler", "lives_in", "Oslo")})
+    assert "header row with body" in gance("extract", checkpoint, tmp_path / "a.csv", "--text-column", "body", status=1)
 
 
 def test_half_a_surrogate_pair_comes_back(gance, checkpoint, tmp_path):

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import reprlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -18,6 +19,8 @@ Annotations = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 """A file, a folder, a `datasets.Dataset`, or any other rows."""
 
 _JSON_KINDS = (".json", ".jsonl", ".ndjson")
+_LABEL_LIST = re.compile(r"(types|rel2id|schemas?)\.json$")
+_SPLIT = re.compile(r"(?<![a-z])(train|dev|valid|val|test)(?:ing|ation)?(?![a-z])", re.IGNORECASE)
 
 
 def read_records(source: Annotations, name: str = "annotations", format: str | None = None) -> list[Record]:
@@ -50,7 +53,11 @@ def _annotation_files(folder: Path, format: str | None, changes: Changes) -> lis
         file
         for file in files
         if (_layout(file) == format if format in LAYOUTS else _layout(file) or file_kind(file) in _JSON_KINDS)
+        and not _LABEL_LIST.search(file.name)
     ]
+    splits = {match.lower() for file in chosen for match in _SPLIT.findall(str(file.relative_to(folder)))}
+    if "train" in splits and len(splits) > 1:
+        raise DataError(f"{folder}: the folder holds several splits ({', '.join(sorted(splits))}); name one of them")
     stems = {_without_kind(file) for file in chosen}
     if others := [file.name for file in files if _without_kind(file) not in stems]:
         changes[f"files without annotations left out ({', '.join(others[:3])}{', ...' * (len(others) > 3)})"] += len(

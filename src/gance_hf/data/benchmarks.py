@@ -15,6 +15,7 @@ from datasets import (
     DownloadManager,
     Features,
     GeneratorBasedBuilder,
+    List,
     SplitGenerator,
     Value,
 )
@@ -25,6 +26,7 @@ from .annotations import read_records
 from .dataset import FEATURES
 from .files import sha256
 from .record import Record
+from .triples import TRIPLE_KEYS
 
 BENCHMARKS = tomllib.loads(files(__package__).joinpath("benchmarks.toml").read_text(encoding="utf-8"))
 
@@ -41,13 +43,14 @@ def load_benchmark(
     """Load a public benchmark as records.
 
     Args:
-        name: "conll04" (922 / 231 / 288 sentences), "conll04-paper" (910 / 243 / 288) or "ade".
+        name: "conll04", "conll04-paper", "ade", "scierc", "webnlg", "webnlg-star", "nyt", "nyt-star" or "duie".
         data_dir: A folder that holds the files, gzipped or not. By default they are downloaded and checked.
         fold: For "ade", the test fold, from 0 (the default) to 9.
         cache_dir: Where `datasets` keeps downloads and prepared data.
 
     Returns:
-        The splits `train`, `validation` and `test`. ADE has no `validation`.
+        The splits `train`, `validation` and `test`. ADE has no `validation`, DuIE no `test`, and NYT has `train`
+        only if `data_dir` does.
     """
     if name not in BENCHMARKS:
         raise UsageError(f"there is no benchmark {name!r}; choose from {', '.join(BENCHMARKS)}")
@@ -61,10 +64,11 @@ def load_benchmark(
         raise UsageError(f"{name} has no folds")
 
     cache = None if cache_dir is None else os.fspath(cache_dir)
-    paths = {
+    found = {
         split: _download(benchmark, entry, cache) if data_dir is None else _find(benchmark, entry, Path(data_dir))
         for split, entry in entries.items()
     }
+    paths = {split: path for split, path in found.items() if path}
     builder = BenchmarkBuilder(name, paths, cache)
     try:
         builder.download_and_prepare()
@@ -81,12 +85,19 @@ class BenchmarkBuilder(GeneratorBasedBuilder):
     def __init__(self, benchmark: str, paths: dict[str, Path], cache_dir: str | None) -> None:
         self.benchmark = BENCHMARKS[benchmark]
         self.paths = paths
-        contents = [_PARSER_VERSION, *(sha256(path) for path in paths.values())]
+        contents = [_PARSER_VERSION, {split: sha256(path) for split, path in paths.items()}]
         key = hashlib.sha256(repr(contents).encode()).hexdigest()[:16]
         super().__init__(cache_dir=cache_dir, dataset_name=benchmark.replace("-", "_"), config_id=f"gance-{key}")
 
     def _info(self) -> DatasetInfo:
-        return DatasetInfo(features=Features({"id": Value("string"), **FEATURES}))
+        features = {"id": Value("string"), **FEATURES}
+        if self.benchmark.get("by_strings"):
+            features["triples"] = List({key: Value("string") for key in TRIPLE_KEYS})
+        else:
+            features["words"] = features["sentences"] = List(List(Value("int64")))
+        if "symmetric" in self.benchmark:
+            features["relations"] = List({**FEATURES["relations"].feature, "symmetric": Value("bool")})
+        return DatasetInfo(features=Features(features))
 
     def _split_generators(self, dl_manager: DownloadManager) -> list[SplitGenerator]:
         return [SplitGenerator(name=split, gen_kwargs={"split": split}) for split in self.paths]
@@ -99,21 +110,28 @@ class BenchmarkBuilder(GeneratorBasedBuilder):
         yield from enumerate(records)
 
     def _read(self, split: str) -> list[Record]:
-        return [
-            {"id": str(record.get("id", f"{split}-{number}")), **{key: record.get(key) for key in FEATURES}}
-            for number, record in enumerate(read_records(self.paths[split]))
-        ]
+        records = []
+        for number, record in enumerate(read_records(self.paths[split])):
+            if symmetric := self.benchmark.get("symmetric"):
+                record["relations"] = [r | {"symmetric": r["type"] in symmetric} for r in record["relations"]]
+            record["id"] = str(record.get("id", f"{split}-{number}"))
+            records.append({key: record.get(key) for key in self.info.features})
+        return records
 
 
-def _find(benchmark: dict[str, Any], entry: dict[str, str], data_dir: Path) -> Path:
+def _find(benchmark: dict[str, Any], entry: dict[str, str], data_dir: Path) -> Path | None:
     for folder in (data_dir, data_dir / benchmark["folder"]):
         for name in (entry["name"], f"{entry['name']}.gz", entry.get("published_as", entry["name"])):
             if (folder / name).is_file():
                 return folder / name
+    if "sha256" not in entry:
+        return None
     raise DataError(f"neither {data_dir} nor {data_dir / benchmark['folder']} holds {entry['name']}")
 
 
-def _download(benchmark: dict[str, Any], entry: dict[str, str], cache_dir: str | None) -> Path:
+def _download(benchmark: dict[str, Any], entry: dict[str, str], cache_dir: str | None) -> Path | None:
+    if "sha256" not in entry:
+        return None
     url = f"{benchmark['url']}/{entry.get('published_as', entry['name'])}"
     config = DownloadConfig(cache_dir=cache_dir and Path(cache_dir) / "downloads", use_etag=False)
     try:

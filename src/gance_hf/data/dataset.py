@@ -17,8 +17,6 @@ FEATURES = Features(
         "text": Value("string"),
         "entities": List({"start": Value("int64"), "end": Value("int64"), "type": Value("string")}),
         "relations": List({"head": Value("int64"), "tail": Value("int64"), "type": Value("string")}),
-        "words": List(List(Value("int64"))),
-        "sentences": List(List(Value("int64"))),
     }
 )
 

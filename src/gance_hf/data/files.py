@@ -64,23 +64,23 @@ def read_text(path: Path) -> str:
 
 
 def json_rows(path: Path, lines: Iterator[tuple[int, str]] | None = None) -> Iterator[tuple[str, Any]]:
-    """Yield the rows of a JSON Lines file, which is streamed, or the items of a JSON array."""
+    """Yield the rows of a JSON Lines file, which is streamed, the items of a JSON array, or indented objects."""
     lines = lines or numbered_lines(path)
-    first = next(((number, line) for number, line in lines if line.strip()), None)
-    if first is None:
+    number, first = next(((number, line) for number, line in lines if line.strip()), (0, ""))
+    if first.lstrip().startswith("[") or first.strip() == "{":
+        yield from _values(path, first + "".join(line for _, line in lines), number)
         return
-    if first[1].lstrip().startswith("["):
-        yield from _array_items(path, first[1] + "".join(line for _, line in lines), first[0])
-        return
-    for number, line in chain([first], lines):
+    for line_number, line in chain([(number, first)], lines):
         if line.strip():
-            hint = "; JSON Lines has one whole record on each line"
-            yield f"{path}, line {number}", _parse(line.rstrip(), path, number, hint)
+            with _parsing(path, line_number, "; JSON Lines has one whole record on each line"):
+                row = json.loads(line.rstrip())
+            yield f"{path}, line {line_number}", row
 
 
-def _parse(source: str, path: Path, first_line: int, hint: str = "") -> Any:
+@contextmanager
+def _parsing(path: Path, first_line: int, hint: str = "") -> Iterator[None]:
     try:
-        return json.loads(source)
+        yield
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise DataError(f"{path}, line {line}: invalid JSON at column {error.colno} ({error.msg}){hint}") from None
@@ -88,15 +88,25 @@ def _parse(source: str, path: Path, first_line: int, hint: str = "") -> Any:
         raise DataError(f"{path}, line {first_line}: the JSON nests too deeply or has too long a number") from None
 
 
-def _array_items(path: Path, source: str, line: int) -> Iterator[tuple[str, Any]]:
-    items = _parse(source, path, line)
+def _values(path: Path, source: str, first_line: int) -> Iterator[tuple[str, Any]]:
+    """Decode an array's items, or objects that follow each other, one by one, to know the line of each."""
     decoder = json.JSONDecoder()
-    start, separator = 0, source.index("[")
-    for number, item in enumerate(items, 1):
-        previous_start, start = start, _after_space(source, separator + 1)
-        line += source.count("\n", previous_start, start)
-        yield f"{path}, line {line}, record {number}", item
-        separator = _after_space(source, decoder.raw_decode(source, start)[1])
+    position = _after_space(source, 0)
+    in_array = source[position] == "["
+    position = _after_space(source, position + in_array)
+    line, counted_to, number = first_line, 0, 0
+    with _parsing(path, first_line):
+        while not (source.startswith("]", position) if in_array else position == len(source)):
+            if in_array and number:
+                if not source.startswith(",", position):
+                    raise json.JSONDecodeError("Expecting ',' or ']'", source, position)
+                position = _after_space(source, position + 1)
+            line, counted_to, number = line + source.count("\n", counted_to, position), position, number + 1
+            item, end = decoder.raw_decode(source, position)
+            yield f"{path}, line {line}, record {number}", item
+            position = _after_space(source, end)
+        if (position := _after_space(source, position + in_array)) < len(source):
+            raise json.JSONDecodeError("Extra data", source, position)
 
 
 def _after_space(source: str, position: int) -> int:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -133,11 +134,14 @@ def _find(text: str, name: str) -> list[Span]:
 
 
 def _find_loosely(text: str, name: str) -> list[Span]:
+    folded, origin = _folded_with_origins(text)
+    return [(origin[start], max(origin[end], origin[end - 1] + 1)) for start, end in _find(folded, _folded(name))]
+
+
+@lru_cache(maxsize=1)
+def _folded_with_origins(text: str) -> tuple[str, list[int]]:
     pieces = [_folded(character) for character in text]
-    origin = [position for position, piece in enumerate(pieces) for _ in piece] + [len(text)]
-    return [
-        (origin[start], max(origin[end], origin[end - 1] + 1)) for start, end in _find("".join(pieces), _folded(name))
-    ]
+    return "".join(pieces), [position for position, piece in enumerate(pieces) for _ in piece] + [len(text)]
 
 
 def _folded(text: str) -> str:
