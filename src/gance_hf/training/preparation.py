@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -20,6 +21,16 @@ from .backbone import choose_encoder, warn_if_unreadable
 
 logger = logging.getLogger(__name__)
 
+DEFAULT_LANGUAGE = "en"
+
+OBSTACLES = {
+    "entities_beyond_window": "entities fit in no window and are left out",
+    "nested_too_deep": "entities are nested more than {depth} deep and are left out",
+    "cut_words": "entities start or end inside a word and are learnt as whole words",
+    "relations_beyond_window": "relations fit in no window and are left out",
+}
+"""Why an annotation cannot be learnt as it stands."""
+
 
 def prepare(
     training: list[Record], annotated: list[Record], arguments: GanceTrainingArguments
@@ -32,7 +43,7 @@ def prepare(
         processor.language = base_language(arguments.language or processor.language)
         segmentations = [segment(record, processor.language) for record in training]
     else:
-        language = base_language(arguments.language or "en")
+        language = base_language(arguments.language or DEFAULT_LANGUAGE)
         segmentations = [segment(record, language) for record in training]
         with loading("the backbone"):
             encoder = arguments.encoder or choose_encoder(segmentations, language)
@@ -40,7 +51,7 @@ def prepare(
             model = GanceForJointExtraction.from_encoder_pretrained(encoder, **PRESETS[arguments.preset], **labels)
     warn_if_unreadable(processor, segmentations)
 
-    documents = _fit_windows(processor, training, segmentations)
+    documents = fit_windows(processor, training, segmentations)
     _report_unlearnable(training, documents, model.config.entity_layers)
     return model, processor, processor.labelled(training, documents, model.config)
 
@@ -59,7 +70,7 @@ def _merged_labels(labels: dict[str, Any], known: GanceConfig) -> dict[str, Any]
     }
 
 
-def _fit_windows(processor: GanceProcessor, records: list[Record], segmentations: list[Segmentation]) -> list[Document]:
+def fit_windows(processor: GanceProcessor, records: list[Record], segmentations: list[Segmentation]) -> list[Document]:
     """Raise the processor's reach and window length to what the data's annotations need."""
     reaches = [processor.window_sentences, infer_reach(records, segmentations)]
     if any(offset_pairs(record, "sentences") for record in records):
@@ -80,20 +91,27 @@ def _fit_windows(processor: GanceProcessor, records: list[Record], segmentations
     return documents
 
 
+def unlearnable(record: Record, document: Document, depth: int) -> Iterator[tuple[str, Record]]:
+    """Yield each entity and relation that cannot be learnt as it stands, after its key in `OBSTACLES`."""
+    entities = [document.over_words(entity) for entity in record["entities"]]
+    layers = assign_layers([(start, end) for start, end, _ in entities])
+    for entity, (start, end, _), layer in zip(record["entities"], entities, layers, strict=True):
+        if start >= end or not windows_holding(document.windows, start, end):
+            yield "entities_beyond_window", entity
+        elif layer >= depth:
+            yield "nested_too_deep", entity
+        elif document.segmentation.char_span(start, end) != (entity["start"], entity["end"]):
+            yield "cut_words", entity
+    for relation, extent in zip(record["relations"], relation_extents(record, document.segmentation), strict=True):
+        if not windows_holding(document.windows, *extent):
+            yield "relations_beyond_window", relation
+
+
 def _report_unlearnable(records: list[Record], documents: list[Document], depth: int) -> None:
-    counts: Counter[str] = Counter()
-    for record, document in zip(records, documents, strict=True):
-        entities = [document.over_words(entity) for entity in record["entities"]]
-        layers = assign_layers([(start, end) for start, end, _ in entities])
-        for entity, (start, end, _), layer in zip(record["entities"], entities, layers, strict=True):
-            if start >= end or not windows_holding(document.windows, start, end):
-                counts["entities fit in no window and are left out"] += 1
-            elif layer >= depth:
-                counts[f"entities are nested more than {depth} deep and are left out"] += 1
-            elif document.segmentation.char_span(start, end) != (entity["start"], entity["end"]):
-                counts["entities start or end inside a word and are learnt as whole words"] += 1
-        for extent in relation_extents(record, document.segmentation):
-            if not windows_holding(document.windows, *extent):
-                counts["relations fit in no window and are left out"] += 1
+    counts = Counter(
+        OBSTACLES[obstacle].format(depth=depth)
+        for record, document in zip(records, documents, strict=True)
+        for obstacle, _ in unlearnable(record, document, depth)
+    )
     if counts:
         logger.warning("In the training data, %s.", "; ".join(f"{count} {what}" for what, count in counts.items()))
