@@ -1,0 +1,39 @@
+"""Draw annotations or predictions as an HTML page."""
+
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..data.annotations import read_records
+from ..display import show
+from ._options import ANNOTATIONS_HELP, add_format_option, add_overwrite_option, add_symmetric_option
+from ._pages import check_page_output
+
+
+def add_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("source", metavar="INPUT", type=Path, help=f"predictions or {ANNOTATIONS_HELP}")
+    add_format_option(command)
+    add("--gold", metavar="FILE", type=Path, help="annotations of INPUT's texts; marks right, missed and spurious")
+    add_symmetric_option(command)
+    add("--output", metavar="FILE", type=Path, help="an .html file (default: standard output)")
+    add_overwrite_option(command)
+
+
+def run(
+    source: Path,
+    gold: Path | None = None,
+    output: Path | None = None,
+    overwrite: bool = False,
+    format: str | None = None,
+    symmetric_types: Sequence[str] = (),
+) -> None:
+    output = None if output == Path("-") else output
+    if output:
+        check_page_output(output, overwrite, source, gold)
+    view = show(read_records(source, format=format), gold, symmetric_types)
+    if output:
+        view.save(output, overwrite)
+    else:
+        sys.stdout.buffer.write(view.html.encode())

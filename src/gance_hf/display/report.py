@@ -1,0 +1,104 @@
+"""The page that `gance evaluate --report` writes."""
+
+from collections import Counter
+
+from ..evaluation.analysis import Measures, precision_recall_curve, scores_by_distance
+from ..evaluation.comparison import Comparison
+from ..evaluation.mistakes import KINDS, Mistake, mistakes_by_kind
+from ..evaluation.scores import MEASURES, TASKS, Scores
+from ..evaluation.table import COLUMNS, score_rows
+from .charts import curve_chart, distance_chart
+from .figures import mistake_figures
+from .markup import STATUS_LEGEND, escaped, page, table, viewer
+from .view import View
+
+_EXAMPLES, _EXAMPLES_ON_A_PAGE = 150, 3
+_COMMONEST = 5
+_CURVE_THRESHOLDS = (0.9, 0.7, 0.5, 0.3, 0.1, 0.05)
+
+
+def report_view(subject: str, scores: Scores, comparisons: list[Comparison], candidates: list[Comparison]) -> View:
+    """Lay out `scores` and the `comparisons` behind them. `candidates` may add relations below the threshold."""
+    title = "Evaluation report"
+    by_strings = sum(comparison.by_strings for comparison in comparisons)
+    sections = [
+        f"<h1>{title}</h1><p>{escaped(subject)} Records: {len(comparisons):,}.",
+        f" Scored by strings, not spans: {by_strings:,}.</p>" if by_strings else "</p>",
+        "<h2>Scores</h2>",
+        _columns(*(_score_table(scores, task) for task in TASKS)),
+        "<h2>Precision and recall by threshold</h2>",
+        _curve_section(candidates, scores["relations_strict"]["micro"]),
+        "<h2>F1 by entity distance</h2>",
+        _distance_section(comparisons),
+        "<h2>Errors in entities</h2>",
+        _mistake_section(comparisons, "entities"),
+        "<h2>Errors in relations</h2>",
+        _mistake_section(comparisons, "relations_strict"),
+    ]
+    return View(title, page(title, "\n".join(sections)))
+
+
+def _score_table(scores: Scores, task: str) -> str:
+    *types, micro, macro = score_rows(scores, task)
+    return table([TASKS[task], *COLUMNS], types, [micro, macro])
+
+
+def _curve_section(candidates: list[Comparison], chosen: Measures) -> str:
+    curve = precision_recall_curve(candidates)
+    if not curve:
+        return "<p>There is no curve, since that needs predicted relations, each with a score.</p>"
+    lowest, best = min(curve), max(curve, key=lambda threshold: curve[threshold]["f1"])
+    rows = [
+        _row(f"{threshold:g}", curve[min(score for score in curve if score >= threshold)], "predicted")
+        for threshold in _CURVE_THRESHOLDS
+        if lowest <= threshold <= max(curve)
+    ]
+    totals = [_row("as scored", chosen, "predicted"), _row(f"best F1, at {best:.3g}", curve[best], "predicted")]
+    return (
+        f"<p>Strict relations, down to the lowest predicted score, {lowest:.3g}. The dot marks the scores above. "
+        "A threshold that is chosen on this data flatters its score.</p>"
+    ) + _columns(curve_chart(curve.values(), chosen), table(["Threshold", *COLUMNS[:-1], "Predicted"], rows, totals))
+
+
+def _distance_section(comparisons: list[Comparison]) -> str:
+    distances = scores_by_distance(comparisons)
+    if not distances:
+        return "<p>There are no relations.</p>"
+    rows = [_row(name, row, "gold", "predicted") for name, row in distances.items()]
+    return "<p>Strict relations. A punctuation mark counts as a word, and so does a Chinese character.</p>" + _columns(
+        distance_chart(distances), table(["Words between", *COLUMNS, "Predicted"], rows)
+    )
+
+
+def _mistake_section(comparisons: list[Comparison], task: str) -> str:
+    groups = mistakes_by_kind(comparisons, task)
+    if not groups:
+        return "<p>There are none.</p>"
+    total = sum(map(len, groups.values()))
+    rows = [[kind, len(group), f"{len(group) / total:.0%}"] for kind, group in groups.items()]
+    examples = (_examples(kind, KINDS[task][kind], group) for kind, group in groups.items())
+    return _columns(table(["Kind", "Errors", "Share"], rows, [["all", total, ""]])) + STATUS_LEGEND + "".join(examples)
+
+
+def _examples(kind: str, meaning: str, mistakes: list[Mistake]) -> str:
+    types = Counter(
+        " predicted as ".join(
+            dict.fromkeys(f"<bdi>{escaped(item.type)}</bdi>" for item in (m.missed, m.spurious) if item)
+        )
+        for m in mistakes
+    )
+    commonest = ", ".join(f"{name} ({count:,})" for name, count in types.most_common(_COMMONEST))
+    shown = min(len(mistakes), _EXAMPLES)
+    sample = [mistakes[number * len(mistakes) // shown] for number in range(shown)]
+    note = f" These are {shown} of them, taken evenly from the data." if shown < len(mistakes) else ""
+    return f"<h3>{kind}: {len(mistakes):,}</h3><p>{meaning} Most often: {commonest}.{note}</p>" + viewer(
+        mistake_figures(sample), _EXAMPLES_ON_A_PAGE
+    )
+
+
+def _row(name: str, row: Measures, *counts: str) -> list[object]:
+    return [name, *(f"{100 * row[key]:.1f}" for key in MEASURES), *(row[key] for key in counts)]
+
+
+def _columns(*parts: str) -> str:
+    return f'<div class="columns">{"".join(parts)}</div>'
