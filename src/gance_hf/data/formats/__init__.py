@@ -4,12 +4,27 @@ A file is first cut into rows, by a layout of `LAYOUTS` or else as JSON. Its row
 format of `ROW_FORMATS` that recognises any of them.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
-from ..record import Changes, Record
-from . import ade, casrel, cotype, duie, dygie, multihead, native, parquet, spert, triple_table
+from ..record import Changes, Record, located
+from . import (
+    ade,
+    brat,
+    casrel,
+    cotype,
+    doccano,
+    duie,
+    dygie,
+    label_studio,
+    multihead,
+    native,
+    parquet,
+    prodigy,
+    spert,
+    triple_table,
+)
 
 
 class Layout(Protocol):
@@ -29,6 +44,7 @@ class RowFormat(Protocol):
 
 
 LAYOUTS: dict[str, Layout] = {
+    "brat": brat,
     "parquet": parquet,
     "multihead": multihead,
     "ade": ade,
@@ -37,12 +53,18 @@ LAYOUTS: dict[str, Layout] = {
 
 ROW_FORMATS: dict[str, RowFormat] = {
     "jsonl": native,
+    "label-studio": label_studio,
+    "prodigy": prodigy,
+    "doccano": doccano,
     "dygie": dygie,
     "casrel": casrel,
     "duie": duie,
     "cotype": cotype,
     "spert": spert,
 }
+
+VERSIONS = {"label-studio": label_studio.version, "prodigy": prodigy.version}
+"""Formats in which several rows may annotate one text. Each function gives a row's task and rank, or `None`."""
 
 FORMAT_NAMES = sorted([*LAYOUTS, *ROW_FORMATS])
 
@@ -53,3 +75,17 @@ def recognise_rows(rows: Iterable[Any]) -> str:
     if all("text" in row and row.get("entities") == row.get("relations") == [] for row in objects):
         return "jsonl"  # predictions that found nothing; any mark among their fields is their input's
     return next((name for name, form in ROW_FORMATS.items() if any(map(form.recognises, objects))), "jsonl")
+
+
+def best_versions(rows: list[tuple[str, Any]], format: str, changes: Changes) -> list[tuple[str, Any]]:
+    """Keep, of the rows that annotate one text, the highest in rank; of equals, the last."""
+    if format not in VERSIONS:
+        return rows
+    best: dict[Hashable, tuple[tuple[float, ...], int]] = {}
+    for index, (place, row) in enumerate(rows):
+        with located(place):
+            task, rank = (isinstance(row, Mapping) and VERSIONS[format](row)) or (index, ())
+        if task in best:
+            changes["annotations left out for a reviewed or later one of the same text"] += 1
+        best[task] = max((rank, index), best.get(task, (rank, index)))
+    return [rows[index] for _, index in best.values()]
