@@ -196,3 +196,11 @@ def test_convert_never_replaces_its_input_or_a_special_file(tmp_path, capsys):
     os.mkfifo(tmp_path / "pipe.jsonl")
     assert main(["convert", str(source), "--output", str(tmp_path / "pipe.jsonl"), "--overwrite"]) == 1
     assert (tmp_path / "pipe.jsonl").is_fifo()
+
+
+@pytest.mark.parametrize(("format", "name"), [("brat", "out"), ("doccano", "out.jsonl"), ("label-studio", "out.json")])
+def test_convert_writes_for_annotation_tools(tmp_path, format, name):
+    source = str(write_jsonl(tmp_path / "in.jsonl", [STORY]))
+    assert main(["convert", source, "--output", str(tmp_path / name), "--to", format]) == 0
+    (back,) = read_records(tmp_path / name)
+    assert (back["text"], len(back["entities"]), triples(back)) == (STORY["text"], 5, triples(STORY))

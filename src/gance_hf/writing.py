@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .data.annotations import Annotations, read_records
 from .data.files import file_kind, visible_files
-from .data.formats import graphml, json_lines, parquet, triple_table
+from .data.formats import brat, doccano, graphml, json_lines, label_studio, parquet, triple_table
 from .data.record import Changes, Record
 from .errors import UsageError
 from .staging import StagedOutput
@@ -19,6 +19,9 @@ WRITERS: dict[str, Callable[[Iterable[Record], Path, Changes], None]] = {
     "parquet": parquet.write,
     "csv": triple_table.write,
     "graphml": graphml.write,
+    "brat": brat.write,
+    "label-studio": label_studio.write,
+    "doccano": doccano.write,
 }
 """Each writes checked records to a path, and counts what its format cannot hold."""
 

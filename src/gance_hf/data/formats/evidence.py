@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 
 from ..record import Changes, Record, Span
 from ..segmentation import segment
-from ..triples import is_string_annotated
+from ..triples import is_string_annotated, stated_triples
 
 _HELD_FIELDS = ("id", "text", "entities", "relations", "words", "sentences")
 
@@ -31,6 +31,6 @@ def count_left_out(record: Record, changes: Changes) -> None:
     held: tuple[str, ...] = _HELD_FIELDS
     if is_string_annotated(record):
         held += ("triples",)
-        if (unlocated := len(record["triples"]) - len(record["relations"])) > 0:
-            changes["triples with a name that is not in the text left out"] += unlocated
+        if unlocated := stated_triples(record)[len(record["relations"]) :]:
+            changes["triples with a name that is not in the text left out"] += len(unlocated)
     changes.update(f"values of the field {key!r} left out" for key in record if key not in held)
