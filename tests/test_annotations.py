@@ -124,6 +124,12 @@ def test_a_folder_gives_all_its_files_unless_they_are_splits(tmp_path, caplog):
         load_annotations(tmp_path)
 
 
+def test_an_annotator_s_untouched_export_is_not_learnt_as_empty(tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", [GOOD])
+    write_jsonl(tmp_path / "b.jsonl", [{"id": 1, "text": "Ohio", "entities": [], "relations": [], "Comments": []}])
+    assert load_annotations(tmp_path).to_list() == [GOOD]
+
+
 def test_a_format_can_be_named():
     row = GOOD | {"tokens": ["not", "SpERT's"]}
     assert triples(load_annotations([row], format="jsonl")[0]) == triples(GOOD)

@@ -6,7 +6,7 @@ import pytest
 from toy import corpus, triples, write_jsonl
 from transformers import pipeline
 
-from gance_hf import JointExtractionPipeline
+from gance_hf import JointExtractionPipeline, load_annotations
 from gance_hf.cli import main
 from gance_hf.data.texts import read_inputs
 
@@ -58,6 +58,19 @@ def test_extract_reads_tables_and_rows_on_standard_input(gance, checkpoint, tmp_
     assert first == second
     assert (first["id"], triples(first)) == ("1", {("Euler", "lives_in", "Oslo")})
     assert "header row with body" in gance("extract", checkpoint, tmp_path / "a.csv", "--text-column", "body", status=1)
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.csv", []), ("a.jsonl.gz", []), ("folder", ["--to", "brat"])])
+def test_extract_writes_other_formats(gance, checkpoint, gold, tmp_path, name, options):
+    gance("extract", checkpoint, gold, "--output", tmp_path / name, *options)
+    expected = set().union(*map(triples, parsed(gance("extract", checkpoint, gold))))
+    assert set().union(*map(triples, load_annotations(tmp_path / name))) == expected != set()
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_messages_send_no_control_sequences(gance, tmp_path):
+    bad = write_jsonl(tmp_path / "bad.jsonl", [{"\x1b[2J": 1}])
+    assert r"found: \x1b[2J" in gance("convert", bad, status=1)
 
 
 def test_half_a_surrogate_pair_comes_back(gance, checkpoint, tmp_path):

@@ -7,8 +7,7 @@ from toy import SHARED_DATA, annotated, needs_shared_data, triples, write_jsonl
 
 from gance_hf import DataError, load_annotations
 from gance_hf.data.annotations import read_records
-from gance_hf.data.formats import best_versions
-from gance_hf.data.record import Changes, mention
+from gance_hf.data.record import mention
 
 TEXT = "Euler lives in Oslo."
 GOOD = annotated("[Euler|Person] lives in [Oslo|Place].", (0, 1, "lives_in"))
@@ -77,7 +76,7 @@ def test_brat_pairs_are_read_once_from_a_folder_zipped_or_not(tmp_path):
     (tmp_path / "b.ann.gz").write_bytes(gzip.compress(STANDOFF.encode()))
     (tmp_path / "b.txt.gz").write_bytes(gzip.compress(TEXT.encode()))
     assert read_records(tmp_path) == [GOOD | {"id": "a.1"}, GOOD | {"id": "b"}]
-    assert read_records(tmp_path / "a.1.txt", format="brat") == [GOOD | {"id": "a.1"}]
+    assert read_records(tmp_path / "a.1.txt") == [GOOD | {"id": "a.1"}]
 
 
 def test_brat_events_fragments_and_notes(tmp_path, caplog):
@@ -253,10 +252,10 @@ MINIMAL = {"id": 7, "text": TEXT, "annotation_id": 4, "lead_time": 1}
         ("label-studio", MINIMAL | {"updated_at": "2025-01-01"}, MINIMAL | {"updated_at": "2024-01-01"}),
     ],
 )
-def test_of_several_rows_for_one_text_the_reviewed_or_latest_is_kept(format, winner, loser):
-    changes, other = Changes(), winner | {"id": 8, "text": "Another."}
-    assert best_versions([("1", winner), ("2", other), ("3", loser)], format, changes) == [("1", winner), ("2", other)]
-    assert changes.total() == 1
+def test_of_several_rows_for_one_text_the_reviewed_or_latest_is_kept(caplog, format, winner, loser):
+    rows = [winner | {"by": "winner"}, winner | {"id": 8, "text": f"{TEXT} Again.", "by": "other"}, loser]
+    assert [record["by"] for record in read_records(rows, format=format)] == ["winner", "other"]
+    assert "1 annotations left out" in caplog.text
 
 
 @pytest.mark.parametrize(("text_key", "spans_key"), [("text", "label"), ("data", "label"), ("text", "labels")])

@@ -191,7 +191,7 @@ def test_convert_never_replaces_its_input_or_a_special_file(tmp_path, capsys):
     source = write_jsonl(tmp_path / "in.jsonl", [STORY])
     for given_as in (source, tmp_path):
         assert main(["convert", str(given_as), "--output", str(source), "--to", "csv", "--overwrite"]) == 1
-        assert "is also the input" in capsys.readouterr().err
+        assert "is also an input" in capsys.readouterr().err
     assert read_records(source) == [STORY]
     os.mkfifo(tmp_path / "pipe.jsonl")
     assert main(["convert", str(source), "--output", str(tmp_path / "pipe.jsonl"), "--overwrite"]) == 1

@@ -7,12 +7,15 @@ from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .configuration_gance import GanceConfig
+from .display import show
 from .errors import DataError, GanceError, TrainingError, UsageError
 from .evaluation.scores import score
+from .inspection import inspect_annotations
 from .modeling_gance import GanceForJointExtraction, GanceOutput
 from .pipeline import TASK, JointExtractionPipeline
 from .processing_gance import GanceProcessor
 from .training import GanceTrainingArguments, TrainingResult, train
+from .writing import save_annotations
 
 if TYPE_CHECKING:
     from .data.benchmarks import load_benchmark
@@ -32,9 +35,12 @@ __all__ = [
     "TrainingError",
     "TrainingResult",
     "UsageError",
+    "inspect_annotations",
     "load_annotations",
     "load_benchmark",
+    "save_annotations",
     "score",
+    "show",
     "train",
 ]
 

@@ -13,6 +13,7 @@ from huggingface_hub.errors import HTTPError
 
 from . import __version__, commands
 from .errors import GanceError
+from .terminal import printable
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
@@ -20,7 +21,9 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 def main(argv: Sequence[str] | None = None) -> int:
     options = vars(_parser().parse_args(argv))
     command = options.pop("command")
-    logging.basicConfig(format="%(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_PlainFormatter())
+    logging.basicConfig(handlers=[handler])
     logging.getLogger(__package__).setLevel(logging.INFO)
     transformers.logging.set_verbosity_error()
     if not sys.stderr.isatty():
@@ -32,12 +35,21 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
         return _PIPE_CLOSED
     except (GanceError, OSError, HTTPError) as error:
-        print(f"gance: error: {error}", file=sys.stderr)
+        print(f"gance: error: {_plain(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("gance: interrupted. A run with an --output goes on with --resume.", file=sys.stderr)
         return _INTERRUPTED
     return 0
+
+
+class _PlainFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return _plain(super().format(record))
+
+
+def _plain(message: str) -> str:
+    return "\n".join(map(printable, message.split("\n")))
 
 
 def _parser() -> argparse.ArgumentParser:

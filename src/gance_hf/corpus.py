@@ -1,4 +1,4 @@
-"""Extract from files into a JSON Lines file or stream."""
+"""Extract from files into a file or a stream."""
 
 import hashlib
 import os
@@ -9,22 +9,24 @@ from typing import Any, BinaryIO
 
 from tqdm.auto import tqdm
 
-from .data.files import json_line
+from .data.files import json_line, json_rows
 from .data.record import Record
 from .data.texts import input_files, read_inputs
 from .errors import UsageError
 from .pipeline import JointExtractionPipeline
 from .staging import StagedOutput
+from .writing import write_records
 
 
 def extract_files(
     extract: JointExtractionPipeline,
     inputs: Sequence[Path],
     output: StagedOutput | BinaryIO,
+    format: str = "jsonl",
     text_column: str = "text",
     **options: Any,
 ) -> None:
-    """Write one line for each input record. `options` are the pipeline's."""
+    """Write a result for each input record. A stream gets JSON Lines. `options` are the pipeline's."""
     files = input_files(inputs)
     given_types = extract.model.config.entity_types if options.get("given_entities") else None
     total, digest = None, None
@@ -45,16 +47,13 @@ def extract_files(
             _write(extract(islice(records, done, None), **options), stream, done, total)
             stream.flush()
             os.fsync(stream.fileno())
-        partial.replace(output.path)
-
-
-def check_output(output: StagedOutput, inputs: Sequence[Path]) -> None:
-    if output.path.exists():
-        if not output.path.is_file():
-            raise UsageError(f"{output.path} is not a regular file; name a file, or leave out --output")
-        if any(file.exists() and file.samefile(output.path) for file in input_files(inputs)):
-            raise UsageError(f"{output.path} is also an input; choose another output")
-    output.check()
+        if format == "jsonl" and output.path.suffix.lower() != ".gz":
+            partial.replace(output.path)
+        else:
+            made = output.empty_scratch() / output.path.name
+            write_records((row for _, row in json_rows(partial)), made, format)
+            made.replace(output.path)
+            output.discard_work()
 
 
 def _survey(records: Iterable[Record]) -> tuple[int, str]:

@@ -110,7 +110,7 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
         loss = None
         if entity_labels is not None:
             labels = (entity_labels, relation_labels, undecided_labels)
-            lists = [[[] for _ in range(len(words))] if part is None else unpadded(part) for part in labels]
+            lists: list[Any] = [[[] for _ in range(len(words))] if part is None else unpadded(part) for part in labels]
             loss = self.decoder.loss(words, mask, [Gold(*window) for window in zip(*lists, strict=True)]) / len(words)
             if self.training:
                 return GanceOutput(loss=loss)

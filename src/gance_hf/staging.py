@@ -52,6 +52,20 @@ class StagedOutput:
                     f"{self.work} holds an unfinished run; pass --resume to continue, or --overwrite to start again"
                 )
 
+    def check_apart_from(self, *sources: str | os.PathLike[str] | None, is_folder: bool = False) -> None:
+        """As `check`, and refuse to replace one of the files or folders `sources`, or anything of another kind."""
+        if self.path.exists():
+            if not (self.path.is_dir() if is_folder else self.path.is_file()):
+                raise UsageError(
+                    f"{self.path} is not a {'folder' if is_folder else 'regular file'}; choose another output"
+                )
+            if is_folder and any(self.path.iterdir()):
+                raise UsageError(f"{self.path} is a folder that holds files; choose another output, or delete it")
+            for source in (Path(source).resolve() for source in sources if source):
+                if source.exists() and (source.samefile(self.path) or source in self.path.parents):
+                    raise UsageError(f"{self.path} is also an input, or lies in one; choose another output")
+        self.check()
+
     @contextmanager
     def working(self, run: Mapping[str, Any]) -> Iterator[None]:
         """Hold the work folder. `run` names all that the result depends on; only an equal run may resume."""
@@ -73,8 +87,6 @@ class StagedOutput:
     @contextmanager
     def writing(self) -> Iterator[Path]:
         """For an output made in one go: yield a path to write a file or folder to, which then becomes the output."""
-        if self.path.is_dir() and any(self.path.iterdir()):
-            raise UsageError(f"{self.path} is a folder that holds files; choose another output, or delete it")
         with self.working({}):
             made = self.empty_scratch() / self.path.name
             yield made

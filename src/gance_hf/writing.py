@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from .data.annotations import Annotations, read_records
-from .data.files import file_kind, visible_files
+from .data.files import file_kind
 from .data.formats import brat, doccano, graphml, json_lines, label_studio, parquet, triple_table
-from .data.record import Changes, Record
+from .data.record import Changes, Record, describe
 from .errors import UsageError
 from .staging import StagedOutput
 
@@ -25,6 +25,7 @@ WRITERS: dict[str, Callable[[Iterable[Record], Path, Changes], None]] = {
 }
 """Each writes checked records to a path, and counts what its format cannot hold."""
 
+FOLDER_FORMATS = ("brat",)
 _FORMAT_OF_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".csv": "csv", ".graphml": "graphml"}
 
 
@@ -51,22 +52,25 @@ def convert(
     """As `save_annotations`, for a source whose format may be named. The output is checked before any reading."""
     format = output_format(path, format)
     output = StagedOutput(path, overwrite)
-    if output.path.exists() and not (output.path.is_file() or output.path.is_dir()):
-        raise UsageError(f"{path} is not a regular file or a folder; choose another output")
-    if isinstance(source, str | os.PathLike) and _is_among(output.path, Path(source)):
-        raise UsageError(f"{path} is also the input; choose another output")
-    output.check()
+    output.check_apart_from(
+        source if isinstance(source, str | os.PathLike) else None, is_folder=format in FOLDER_FORMATS
+    )
     records = read_records(source, "records", source_format)
     with output.writing() as made:
-        changes = Changes()
-        WRITERS[format](records, made, changes)
-    log_changes(path, changes)
+        write_records(records, made, format)
 
 
-def output_format(path: str | os.PathLike[str], format: str | None = None) -> str:
-    """Return the key in `WRITERS` for an output: `format` if it is given, or else that of its suffix."""
+def write_records(records: Iterable[Record], path: Path, format: str) -> None:
+    changes = Changes()
+    WRITERS[format](records, path, changes)
+    if summary := describe(changes):
+        logger.warning("%s: %s", path.name, summary)
+
+
+def output_format(path: str | os.PathLike[str], format: str | None = None, default: str | None = None) -> str:
+    """Return the key in `WRITERS` for an output: `format` if it is given, else that of its suffix, else `default`."""
     names = ", ".join(WRITERS)
-    format = format or _FORMAT_OF_SUFFIX.get(file_kind(Path(path)))
+    format = format or _FORMAT_OF_SUFFIX.get(file_kind(Path(path)), default)
     if format is None:
         raise UsageError(
             f"cannot tell the format from the name {path}; end it in {', '.join(_FORMAT_OF_SUFFIX)}, "
@@ -77,13 +81,3 @@ def output_format(path: str | os.PathLike[str], format: str | None = None) -> st
     if Path(path).suffix.lower() == ".gz" and format != "jsonl":
         raise UsageError(f"only jsonl is written gzipped, not {format}; leave .gz off {path}")
     return format
-
-
-def log_changes(path: str | os.PathLike[str], changes: Changes) -> None:
-    if counted := +changes:
-        logger.warning("%s: %s", path, "; ".join(f"{count} {change}" for change, count in counted.items()))
-
-
-def _is_among(output: Path, source: Path) -> bool:
-    inputs = [source, *visible_files(source)] if source.is_dir() else [source]
-    return output.exists() and any(file.exists() and file.samefile(output) for file in inputs)

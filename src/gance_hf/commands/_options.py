@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
 from argparse import ArgumentParser
+from pathlib import Path
 
 from ..data.formats import FORMAT_NAMES
+from ..errors import UsageError
 from ..precision import PRECISIONS
+from ..writing import WRITERS
 
 ANNOTATIONS_HELP = "annotations: a file or folder in any known format"
 
@@ -11,6 +14,22 @@ ANNOTATIONS_HELP = "annotations: a file or folder in any known format"
 def add_format_option(command: ArgumentParser) -> None:
     summary = f"one of {', '.join(FORMAT_NAMES)} (default: recognised from the content)"
     command.add_argument("--format", metavar="NAME", choices=FORMAT_NAMES, help=summary)
+
+
+def add_output_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--output", metavar="FILE", type=Path, help="for brat, a folder (default: JSON Lines on standard output)")
+    add("--to", metavar="FORMAT", choices=list(WRITERS), help=f"one of {', '.join(WRITERS)} (default: by the suffix)")
+    add_overwrite_option(command)
+
+
+def output_file(output: Path | None, to: str | None = None) -> Path | None:
+    """Return `None` for standard output, which takes only the command's plain format."""
+    if output is not None and output != Path("-"):
+        return output
+    if to not in (None, "jsonl"):
+        raise UsageError(f"--to {to} needs --output")
+    return None
 
 
 def add_overwrite_option(command: ArgumentParser) -> None:

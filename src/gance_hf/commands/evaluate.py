@@ -12,9 +12,10 @@ from ..errors import UsageError
 from ..evaluation.comparison import compare
 from ..evaluation.scores import aligned_records, score_records
 from ..evaluation.table import format_scores
-from ..evaluation.threshold import _at_least
+from ..evaluation.threshold import scoring_at_least
 from ..extraction import check_threshold
 from ..pipeline import load_pipeline
+from ..staging import StagedOutput
 from ._options import (
     ANNOTATIONS_HELP,
     add_format_option,
@@ -22,7 +23,6 @@ from ._options import (
     add_overwrite_option,
     add_symmetric_option,
 )
-from ._pages import check_page_output
 
 _CURVE_THRESHOLD = 0.01  # low enough for a whole curve; at 0, every pair would have every relation
 
@@ -59,7 +59,7 @@ def run(
     if report == Path("-"):
         raise UsageError("--report needs a file, since the scores go to standard output")
     if report:
-        check_page_output(report, overwrite, gold, predictions, model)
+        StagedOutput(report, overwrite).check_apart_from(gold, predictions, model)
     references = read_records(gold, format=format)
     if unknown := set(symmetric_types) - {r["type"] for record in references for r in record["relations"]}:
         raise UsageError(f"--symmetric names {sorted(unknown)}, but {gold} has no such relations")
@@ -69,7 +69,7 @@ def run(
         threshold = extract.model.config.threshold if threshold is None else threshold
         lowest = min(threshold, _CURVE_THRESHOLD) if report else threshold
         candidates, references = aligned_records(extract(references, threshold=lowest, **options), references)
-        predicted = _at_least(candidates, threshold)
+        predicted = scoring_at_least(candidates, threshold)
         subject = f"The model {model}, at the threshold {threshold:g}, on {gold}."
     elif options or device or threshold is not None:
         raise UsageError("--precision, --threshold, --given-entities and --device go with --model")

@@ -5,23 +5,27 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from ..corpus import check_output, extract_files
+from ..corpus import extract_files
+from ..data.texts import input_files
 from ..errors import UsageError
 from ..pipeline import load_pipeline
 from ..staging import StagedOutput
+from ..writing import FOLDER_FORMATS, output_format
 from ._options import (
     add_model_options,
-    add_overwrite_option,
+    add_output_options,
     add_resume_option,
+    output_file,
 )
 
 
 def add_options(command: ArgumentParser) -> None:
     add = command.add_argument
     add("model", metavar="MODEL", help="a checkpoint folder or Hub repository")
-    add("inputs", metavar="INPUT", nargs="+", type=Path, help="a .txt, .jsonl or .json file, a folder of .txt, or -")
-    add("--output", metavar="FILE", type=Path, help="default: standard output")
-    add_overwrite_option(command)
+    add(
+        "inputs", metavar="INPUT", nargs="+", type=Path, help="text, JSON Lines, CSV or Parquet; a folder of .txt; or -"
+    )
+    add_output_options(command)
     add_resume_option(command)
     add("--text-column", metavar="NAME", help="the field of each row that holds its text (default: text)")
     add_model_options(command)
@@ -31,14 +35,18 @@ def run(
     model: str,
     inputs: list[Path],
     output: Path | None = None,
+    to: str | None = None,
     overwrite: bool = False,
     resume: bool = False,
     device: str | None = None,
     **options: Any,
 ) -> None:
-    staged = None if output is None or output == Path("-") else StagedOutput(output, overwrite, resume)
-    if staged:
-        check_output(staged, inputs)
+    if output := output_file(output, to):
+        format = output_format(output, to, default="jsonl")
+        staged = StagedOutput(output, overwrite, resume)
+        staged.check_apart_from(*input_files(inputs), is_folder=format in FOLDER_FORMATS)
+        extract_files(load_pipeline(model, device), inputs, staged, format, **options)
     elif resume:
         raise UsageError("--resume needs --output")
-    extract_files(load_pipeline(model, device), inputs, staged or sys.stdout.buffer, **options)
+    else:
+        extract_files(load_pipeline(model, device), inputs, sys.stdout.buffer, **options)

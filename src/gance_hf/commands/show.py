@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..data.annotations import read_records
 from ..display import show
-from ._options import ANNOTATIONS_HELP, add_format_option, add_overwrite_option, add_symmetric_option
-from ._pages import check_page_output
+from ..staging import StagedOutput
+from ._options import ANNOTATIONS_HELP, add_format_option, add_overwrite_option, add_symmetric_option, output_file
 
 
 def add_options(command: ArgumentParser) -> None:
@@ -29,9 +29,9 @@ def run(
     format: str | None = None,
     symmetric_types: Sequence[str] = (),
 ) -> None:
-    output = None if output == Path("-") else output
+    output = output_file(output)
     if output:
-        check_page_output(output, overwrite, source, gold)
+        StagedOutput(output, overwrite).check_apart_from(source, gold)
     view = show(read_records(source, format=format), gold, symmetric_types)
     if output:
         view.save(output, overwrite)

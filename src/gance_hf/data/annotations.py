@@ -10,8 +10,8 @@ from typing import Any
 
 from ..errors import DataError, UsageError
 from .files import file_head, file_kind, json_rows, visible_files
-from .formats import FORMAT_NAMES, LAYOUTS, ROW_FORMATS, recognise_rows
-from .record import Changes, Record, checked_record, located
+from .formats import FORMAT_NAMES, LAYOUTS, ROW_FORMATS, best_versions, brat, recognise_rows
+from .record import Changes, Record, checked_record, describe, located
 
 logger = logging.getLogger(__name__)
 
@@ -37,12 +37,12 @@ def read_records(source: Annotations, name: str = "annotations", format: str | N
         records = _records([(f"{name}[{index}]", row) for index, row in enumerate(source)], format, changes)
     else:
         name, path = str(source), Path(source)
-        files = _annotation_files(path, format, changes) if path.is_dir() else [path]
+        files = _annotation_files(path, format, changes) if path.is_dir() else [brat.annotation_file(path)]
         records = [record for file in files for record in _records(_rows(file, format, changes), format, changes)]
         if not records:
-            raise DataError(f"{name}: no records found" + (f" ({_summary(changes)})" if changes else ""))
+            raise DataError(f"{name}: no records found" + (f" ({describe(changes)})" if changes else ""))
     if changes:
-        logger.warning("%s: %s", name, _summary(changes))
+        logger.warning("%s: %s", name, describe(changes))
     return records
 
 
@@ -55,11 +55,13 @@ def _annotation_files(folder: Path, format: str | None, changes: Changes) -> lis
         if (_layout(file) == format if format in LAYOUTS else _layout(file) or file_kind(file) in _JSON_KINDS)
         and not _LABEL_LIST.search(file.name)
     ]
-    splits = {match.lower() for file in chosen for match in _SPLIT.findall(str(file.relative_to(folder)))}
+    # A brat file is one document, so its name says nothing of splits.
+    names = {str((file.parent if file_kind(file) == ".ann" else file).relative_to(folder)) for file in chosen}
+    splits = {match.lower() for name in names for match in _SPLIT.findall(name)}
     if "train" in splits and len(splits) > 1:
         raise DataError(f"{folder}: the folder holds several splits ({', '.join(sorted(splits))}); name one of them")
     stems = {_without_kind(file) for file in chosen}
-    if others := [file.name for file in files if _without_kind(file) not in stems]:
+    if others := [file.name for file in files if _without_kind(file) not in stems and file.suffix != ".conf"]:
         changes[f"files without annotations left out ({', '.join(others[:3])}{', ...' * (len(others) > 3)})"] += len(
             others
         )
@@ -81,16 +83,13 @@ def _rows(file: Path, format: str | None, changes: Changes) -> list[tuple[str, A
 
 
 def _records(rows: list[tuple[str, Any]], format: str | None, changes: Changes) -> list[Record]:
-    row_format = ROW_FORMATS[format if format in ROW_FORMATS else recognise_rows(row for _, row in rows)]
+    name = format if format in ROW_FORMATS else recognise_rows(row for _, row in rows)
+    row_format = ROW_FORMATS[name]
     records = []
-    for place, row in rows:
+    for place, row in best_versions(rows, name, changes):
         with located(place):
             if not isinstance(row, Mapping):
                 raise DataError(f"expected an object, found {reprlib.repr(row)}")
             if (record := row_format.to_record(row, changes)) is not None:
                 records.append(checked_record(record, changes))
     return records
-
-
-def _summary(changes: Changes) -> str:
-    return "; ".join(f"{count} {change}" for change, count in changes.items())

@@ -27,6 +27,10 @@ _NAMES_A_TYPE = re.compile(r"label|type|tag|class|category|^entity(_group)?$", r
 _NAMES_RELATIONS = re.compile(r"rels?|relation(s|ships?)?|links|triples", re.IGNORECASE)
 
 
+def describe(changes: Changes) -> str:
+    return "; ".join(f"{count} {change}" for change, count in changes.items() if count)
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Put `place`, such as a file and line, before the message of any `DataError`."""

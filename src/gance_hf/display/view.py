@@ -26,7 +26,9 @@ class View:
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the document. An existing file is replaced only with `overwrite`."""
-        with StagedOutput(path, overwrite).writing() as made:
+        output = StagedOutput(path, overwrite)
+        output.check_apart_from()
+        with output.writing() as made:
             made.write_bytes(self.html.encode())
 
     def _repr_html_(self) -> str:

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from ..data.segmentation import split_words
 from .comparison import Comparison, Judged, distinct
-from .scores import _measures
+from .scores import measures
 
 DISTANCES = {"0": 0, "1–2": 2, "3–5": 5, "6–10": 10, "11–20": 20, "21–40": 40, "over 40": float("inf")}
 """The ranges of words between two entities, each with its upper end."""
@@ -30,7 +30,7 @@ def scores_by_distance(comparisons: Iterable[Comparison]) -> dict[str, Measures]
         predicted.update(_distance(item, word_starts) for item in found if not item.right)
     predicted += correct
     names = [name for name in (*DISTANCES, UNPLACED) if predicted[name] or gold[name]]
-    return {name: _measures(correct[name], predicted[name], gold[name]) for name in names}
+    return {name: measures(correct[name], predicted[name], gold[name]) for name in names}
 
 
 def _distance(relation: Judged, word_starts: list[int]) -> str:
@@ -59,5 +59,5 @@ def precision_recall_curve(comparisons: Iterable[Comparison]) -> dict[float, Mea
     counts = Counter[bool]()
     for threshold, tied in groupby(sorted(ranked, reverse=True), key=lambda pair: pair[0]):
         counts.update(right for _, right in tied)
-        curve[threshold] = _measures(counts[True], counts.total(), gold)
+        curve[threshold] = measures(counts[True], counts.total(), gold)
     return curve

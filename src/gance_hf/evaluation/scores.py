@@ -95,15 +95,15 @@ def counted_items(record: Record, task: str, symmetric: Collection[str], by_stri
 def _task_scores(predicted: set[Item], gold: set[Item]) -> dict[str, Any]:
     groups = (predicted & gold, predicted, gold)
     counts = [Counter(item[0] for item in group) for group in groups]
-    per_type = {name: _measures(*(count[name] for count in counts)) for name in sorted(counts[1] | counts[2])}
+    per_type = {name: measures(*(count[name] for count in counts)) for name in sorted(counts[1] | counts[2])}
     return {
-        "micro": _measures(*map(len, groups)),
+        "micro": measures(*map(len, groups)),
         "macro": {key: fmean([row[key] for row in per_type.values()] or [0.0]) for key in MEASURES},
         "per_type": per_type,
     }
 
 
-def _measures(correct: int, predicted: int, gold: int) -> dict[str, float]:
+def measures(correct: int, predicted: int, gold: int) -> dict[str, float]:
     return {
         "precision": correct / predicted if predicted else 0.0,
         "recall": correct / gold if gold else 0.0,

@@ -1,5 +1,6 @@
 """Scores as a table."""
 
+from ..terminal import printable
 from .scores import MEASURES, TASKS, Scores
 
 COLUMNS = ("Precision", "Recall", "F1", "Gold")
@@ -12,7 +13,10 @@ def score_rows(scores: Scores, task: str) -> list[list[str]]:
 
 
 def format_scores(scores: Scores) -> str:
-    tables = [[[title, *COLUMNS], *score_rows(scores, task)] for task, title in TASKS.items()]
+    tables = [
+        [[title, *COLUMNS], *([printable(name), *cells] for name, *cells in score_rows(scores, task))]
+        for task, title in TASKS.items()
+    ]
     width = max(len(row[0]) for table in tables for row in table)
     return "\n\n".join(
         "\n".join((name.ljust(width) + "".join(cell.rjust(11) for cell in cells)).rstrip() for name, *cells in table)

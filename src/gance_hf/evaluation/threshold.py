@@ -17,7 +17,7 @@ def choose_threshold(
 
     Strict relation F1 is averaged over neighbouring thresholds, since a peak on a small set is mostly luck.
     """
-    scores = [score_records(_at_least(predictions, value), references, symmetric_types) for value in THRESHOLDS]
+    scores = [score_records(scoring_at_least(predictions, value), references, symmetric_types) for value in THRESHOLDS]
     f1 = [candidate["relations_strict"]["micro"]["f1"] for candidate in scores]
 
     def merit(index: int) -> tuple[bool, float, float]:
@@ -28,5 +28,5 @@ def choose_threshold(
     return THRESHOLDS[best], scores[best]
 
 
-def _at_least(records: list[Record], threshold: float) -> list[Record]:
+def scoring_at_least(records: list[Record], threshold: float) -> list[Record]:
     return [{**record, "relations": [r for r in record["relations"] if r["score"] >= threshold]} for record in records]

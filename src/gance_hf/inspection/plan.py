@@ -17,7 +17,7 @@ from ..processing_gance import GanceProcessor
 from ..training.arguments import GanceTrainingArguments
 from ..training.backbone import choose_encoder, warn_if_unreadable
 from ..training.preparation import fit_windows
-from ..training.run import _training_and_development
+from ..training.run import training_and_development
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ def plan_training(
 ) -> Plan:
     refusal = None
     try:
-        training, _ = _training_and_development(annotated, dev, None, GanceTrainingArguments.seed)
+        training, _ = training_and_development(annotated, dev, None, GanceTrainingArguments.seed)
     except DataError as error:
         training, refusal = annotated, str(error)
     segmentations = [segment(record, language) for record in training]

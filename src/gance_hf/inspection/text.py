@@ -8,6 +8,7 @@ from typing import Any
 
 from ..data.record import UNTYPED
 from ..evaluation.scores import TASKS
+from ..terminal import printable
 
 _SHOWN_TYPES = 15
 _SHOWN_PAIRS = 3
@@ -30,11 +31,7 @@ def format_report(report: dict[str, Any]) -> str:
         [_counted(len(findings), "finding") if findings else "Nothing was found that will hurt training."],
         *(_finding(finding, number, len(splits) > 1) for number, finding in enumerate(findings, 1)),
     ]
-    return "\n\n".join(filter(None, ("\n".join(map(_printable, lines)) for lines in sections)))
-
-
-def _printable(line: str) -> str:
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in line)
+    return "\n\n".join(filter(None, ("\n".join(map(printable, lines)) for lines in sections)))
 
 
 def _row(cells: Iterable[int | str], name: str) -> str:

@@ -71,7 +71,7 @@ def train(
     paths = {key: os.fspath(settings[key]) for key in ("encoder", "checkpoint") if settings.get(key)}
     arguments = GanceTrainingArguments(**(settings | paths))
     annotated = read_records(train_data, "train_data", format)
-    training, development = _training_and_development(annotated, dev_data, format, arguments.seed)
+    training, development = training_and_development(annotated, dev_data, format, arguments.seed)
     folder = RunFolder(output_dir, overwrite, resume)
 
     with training_accelerator(arguments.precision, report_to, f"{folder.path}.logs") as accelerator:
@@ -126,7 +126,7 @@ def train(
     return TrainingResult(folder.path, progress.threshold, progress.scores)
 
 
-def _training_and_development(
+def training_and_development(
     annotated: list[Record], dev_data: Annotations | None, format: str | None, seed: int
 ) -> tuple[list[Record], list[Record]]:
     known = {key: _types(annotated, key) for key in ("entities", "relations")}

@@ -73,7 +73,8 @@ def recognise_rows(rows: Iterable[Any]) -> str:
     """Name the format of a file's rows. Without the mark of any, they are records."""
     objects = [row for row in rows if isinstance(row, Mapping)]
     if all("text" in row and row.get("entities") == row.get("relations") == [] for row in objects):
-        return "jsonl"  # predictions that found nothing; any mark among their fields is their input's
+        # An export that nobody has worked on, or predictions that found nothing and bear only their input's marks.
+        return "doccano" if any(map(doccano.recognises, objects)) else "jsonl"
     return next((name for name, form in ROW_FORMATS.items() if any(map(form.recognises, objects))), "jsonl")
 
 

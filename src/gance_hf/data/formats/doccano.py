@@ -30,7 +30,9 @@ def recognises(row: Mapping[str, Any]) -> bool:
     first = spans[0] if isinstance(spans, list) and spans else None
     if isinstance(first, Mapping):
         return first.get("start_offset") is not None
-    return _is_span_triple(first) or row.get(ANNOTATED) is True
+    return (
+        _is_span_triple(first) or row.get(ANNOTATED) is True or (spans == [] and isinstance(row.get("Comments"), list))
+    )
 
 
 def _spans_key(row: Mapping[str, Any]) -> str:
