@@ -43,7 +43,8 @@ def test_extract_reads_text_files_folders_columns_and_standard_input(gance, chec
     (tmp_path / "texts" / "._a.txt").write_bytes(b"\xff")
     rows = write_jsonl(tmp_path / "rows.jsonl", [{"body": text}])
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
-    records = parsed(gance("extract", checkpoint, tmp_path / "texts", "-", rows, "--text-column", "body"))
+    records = parsed(gance("extract", checkpoint, tmp_path / "texts", "-"))
+    records += parsed(gance("extract", checkpoint, rows, "--text-column", "body"))
     assert [(record["text"], triples(record)) for record in records] == [(text, {("Euler", "lives_in", "Oslo")})] * 3
     assert records[0]["id"].endswith("a.TXT")
 

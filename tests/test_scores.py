@@ -75,11 +75,11 @@ def test_a_relation_marked_symmetric_counts_once():
     assert score([predicted], [gold])["relations_strict"]["micro"] == expected(1, 1, 1)
 
 
-def test_records_must_line_up():
+def test_records_are_matched_by_text(caplog):
     with pytest.raises(DataError, match="2 predicted records for 3"):
         score(corpus(2), corpus(3))
-    with pytest.raises(DataError, match="same order"):
-        score(corpus(3)[::-1], corpus(3))
+    assert score(corpus(4)[::-1], corpus(3)) == score(corpus(3), corpus(3))
+    assert "1 predicted records have no gold record" in caplog.text
 
 
 def test_the_metric_agrees_with_the_scorer(extract):

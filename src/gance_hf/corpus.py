@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 
 from .data.files import json_line, json_rows
 from .data.record import Record
-from .data.texts import input_files, read_inputs
+from .data.texts import read_inputs
 from .errors import UsageError
 from .pipeline import JointExtractionPipeline
 from .staging import StagedOutput
@@ -20,14 +20,13 @@ from .writing import write_records
 
 def extract_files(
     extract: JointExtractionPipeline,
-    inputs: Sequence[Path],
+    files: Sequence[Path],
     output: StagedOutput | BinaryIO,
     format: str = "jsonl",
     text_column: str = "text",
     **options: Any,
 ) -> None:
     """Write a result for each input record. A stream gets JSON Lines. `options` are the pipeline's."""
-    files = input_files(inputs)
     given_types = extract.model.config.entity_types if options.get("given_entities") else None
     total, digest = None, None
     if all(file.is_file() for file in files):  # a pipe can be read only once

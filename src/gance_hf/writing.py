@@ -67,10 +67,10 @@ def write_records(records: Iterable[Record], path: Path, format: str) -> None:
         logger.warning("%s: %s", path.name, summary)
 
 
-def output_format(path: str | os.PathLike[str], format: str | None = None, default: str | None = None) -> str:
-    """Return the key in `WRITERS` for an output: `format` if it is given, else that of its suffix, else `default`."""
+def output_format(path: str | os.PathLike[str], format: str | None = None) -> str:
+    """Return the key in `WRITERS` for an output: `format` if it is given, or else that of its suffix."""
     names = ", ".join(WRITERS)
-    format = format or _FORMAT_OF_SUFFIX.get(file_kind(Path(path)), default)
+    format = format or _FORMAT_OF_SUFFIX.get(file_kind(Path(path)))
     if format is None:
         raise UsageError(
             f"cannot tell the format from the name {path}; end it in {', '.join(_FORMAT_OF_SUFFIX)}, "

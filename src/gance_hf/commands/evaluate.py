@@ -32,7 +32,7 @@ def add_options(command: ArgumentParser) -> None:
     add_format_option(command)
     source = command.add_mutually_exclusive_group(required=True)
     source.add_argument("--model", metavar="DIR", help="a checkpoint folder or Hub repository")
-    source.add_argument("--predictions", metavar="FILE", type=Path, help="records of GOLD's texts, in its order")
+    source.add_argument("--predictions", metavar="FILE", type=Path, help="records of GOLD's texts")
     command.add_argument("--json", dest="as_json", action="store_true", help="print JSON, not a table")
     command.add_argument(
         "--report", metavar="FILE", type=Path, help="also write an .html page that explains the errors"

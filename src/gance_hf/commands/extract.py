@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..corpus import extract_files
+from ..data.files import file_kind
 from ..data.texts import input_files
 from ..errors import UsageError
 from ..pipeline import load_pipeline
@@ -41,12 +42,13 @@ def run(
     device: str | None = None,
     **options: Any,
 ) -> None:
+    files = input_files(inputs)
     if output := output_file(output, to):
-        format = output_format(output, to, default="jsonl")
+        format = output_format(output, to or ("jsonl" if file_kind(output) in ("", ".json") else None))
         staged = StagedOutput(output, overwrite, resume)
-        staged.check_apart_from(*input_files(inputs), is_folder=format in FOLDER_FORMATS)
-        extract_files(load_pipeline(model, device), inputs, staged, format, **options)
+        staged.check_apart_from(*files, is_folder=format in FOLDER_FORMATS)
+        extract_files(load_pipeline(model, device), files, staged, format, **options)
     elif resume:
         raise UsageError("--resume needs --output")
     else:
-        extract_files(load_pipeline(model, device), inputs, sys.stdout.buffer, **options)
+        extract_files(load_pipeline(model, device), files, sys.stdout.buffer, **options)

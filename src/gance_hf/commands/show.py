@@ -32,7 +32,7 @@ def run(
     output = output_file(output)
     if output:
         StagedOutput(output, overwrite).check_apart_from(source, gold)
-    view = show(read_records(source, format=format), gold, symmetric_types)
+    view = show(read_records(source, format=format, predictions=gold is not None), gold, symmetric_types)
     if output:
         view.save(output, overwrite)
     else:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import DataError, UsageError
 from .files import file_head, file_kind, json_rows, visible_files
-from .formats import FORMAT_NAMES, LAYOUTS, ROW_FORMATS, best_versions, brat, recognise_rows
+from .formats import FORMAT_NAMES, LAYOUTS, ROW_FORMATS, brat, prepared_rows, recognise_rows
 from .record import Changes, Record, checked_record, describe, located
 
 logger = logging.getLogger(__name__)
@@ -19,31 +19,47 @@ Annotations = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 """A file, a folder, a `datasets.Dataset`, or any other rows."""
 
 _JSON_KINDS = (".json", ".jsonl", ".ndjson")
-_LABEL_LIST = re.compile(r"(types|rel2id|schemas?)\.json$")
+_LABEL_LIST = re.compile(r"(^|[_.-])(types|rel2id|schemas?)\.json$")
 _SPLIT = re.compile(r"(?<![a-z])(train|dev|valid|val|test)(?:ing|ation)?(?![a-z])", re.IGNORECASE)
 
 
-def read_records(source: Annotations, name: str = "annotations", format: str | None = None) -> list[Record]:
+class _Checked(list[Record]):
+    """Records that were read already. Reading them again could take their users' fields for a format's marks."""
+
+
+def read_records(
+    source: Annotations, name: str = "annotations", format: str | None = None, predictions: bool = False
+) -> list[Record]:
     """Read and check every record of `source`, and log one summary of what had to change.
 
-    Errors give the file and line, or else `name` and the row's index.
+    Errors give the file and line, or else `name` and the row's index. In `predictions`, the
+    annotations of another format that a record carries along are its input's.
     """
+    if isinstance(source, _Checked):
+        return source
     if format not in (None, *FORMAT_NAMES):
         raise UsageError(f"format must be one of {', '.join(FORMAT_NAMES)}, not {format!r}")
     if isinstance(source, Mapping):
         raise DataError(f'{name}: expected a list of records or one split, such as data["train"], not a mapping')
     changes = Changes()
     if not isinstance(source, str | os.PathLike):
-        records = _records([(f"{name}[{index}]", row) for index, row in enumerate(source)], format, changes)
+        records = _records(name, [(f"{name}[{n}]", row) for n, row in enumerate(source)], format, predictions, changes)
     else:
         name, path = str(source), Path(source)
         files = _annotation_files(path, format, changes) if path.is_dir() else [brat.annotation_file(path)]
-        records = [record for file in files for record in _records(_rows(file, format, changes), format, changes)]
+        records, texts = [], set[str]()
+        for file in files:
+            found = _records(str(file), _rows(file, format, changes), format, predictions, changes)
+            changes["texts that an earlier file holds too, kept in both versions"] += sum(
+                r["text"] in texts for r in found
+            )
+            texts.update(record["text"] for record in found)
+            records += found
         if not records:
-            raise DataError(f"{name}: no records found" + (f" ({describe(changes)})" if changes else ""))
-    if changes:
-        logger.warning("%s: %s", name, describe(changes))
-    return records
+            raise DataError(f"{name}: no records found" + (f" ({describe(changes)})" if +changes else ""))
+    if summary := describe(changes):
+        logger.warning("%s: %s", name, summary)
+    return _Checked(records)
 
 
 def _annotation_files(folder: Path, format: str | None, changes: Changes) -> list[Path]:
@@ -82,11 +98,14 @@ def _rows(file: Path, format: str | None, changes: Changes) -> list[tuple[str, A
     return list(LAYOUTS[layout].read_rows(file, changes) if layout else json_rows(file))
 
 
-def _records(rows: list[tuple[str, Any]], format: str | None, changes: Changes) -> list[Record]:
-    name = format if format in ROW_FORMATS else recognise_rows(row for _, row in rows)
+def _records(
+    source: str, rows: list[tuple[str, Any]], format: str | None, predictions: bool, changes: Changes
+) -> list[Record]:
+    with located(source):
+        name = format if format in ROW_FORMATS else recognise_rows((row for _, row in rows), predictions)
     row_format = ROW_FORMATS[name]
     records = []
-    for place, row in best_versions(rows, name, changes):
+    for place, row in prepared_rows(rows, name, changes):
         with located(place):
             if not isinstance(row, Mapping):
                 raise DataError(f"expected an object, found {reprlib.repr(row)}")

@@ -1,5 +1,6 @@
 """Read lines and JSON rows from files, each with the place that an error message should name."""
 
+import base64
 import codecs
 import gzip
 import hashlib
@@ -53,6 +54,8 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Yield the lines of a UTF-8 file, gzipped or not, with their line ends as they are."""
     with _opened(path) as stream:
         for number, line in enumerate(stream, 1):
+            if number == 1 and line.startswith(b"PK\x03\x04"):
+                raise DataError(f"{path}: this is a zip archive or a workbook; unzip it, or save the sheet as CSV")
             try:
                 yield number, line.decode("utf-8-sig" if number == 1 else "utf-8")
             except UnicodeDecodeError:
@@ -120,5 +123,13 @@ def sha256(path: Path) -> str:
 
 
 def json_line(row: Any) -> bytes:
+    """Return a row as valid JSON. NaN becomes null, bytes become Base64, and times and the like become strings."""
+    line = json.dumps(row, ensure_ascii=False, default=_as_string)
+    if "NaN" in line or "Infinity" in line:
+        line = json.dumps(json.loads(line, parse_constant=lambda _: None), ensure_ascii=False)
     # Half a surrogate pair has no UTF-8 form; its backslash escape is valid JSON.
-    return (json.dumps(row, ensure_ascii=False, default=str) + "\n").encode("utf-8", "backslashreplace")
+    return f"{line}\n".encode("utf-8", "backslashreplace")
+
+
+def _as_string(value: Any) -> str:
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)

@@ -71,7 +71,7 @@ def other_fields(row: Mapping[str, Any], *consumed: str) -> Record:
 def offset_pairs(record: Mapping[str, Any], key: str) -> list[Span] | None:
     """Return a record's own `words` or `sentences`. A field of that name which holds anything else is the user's."""
     pairs = record.get(key)
-    if not (isinstance(pairs, list) and pairs and all(_is_offset_pair(pair) for pair in pairs)):
+    if not (isinstance(pairs, list) and pairs and all(is_offset_pair(pair) for pair in pairs)):
         return None
     offsets = [0, *(offset for pair in pairs for offset in pair), len(record["text"])]
     if offsets != sorted(offsets):
@@ -86,7 +86,7 @@ def check_text(row: Any) -> None:
         offset_pairs(row, key)
 
 
-def _is_offset_pair(pair: Any) -> bool:
+def is_offset_pair(pair: Any) -> bool:
     return isinstance(pair, list | tuple) and len(pair) == 2 and all(isinstance(offset, int) for offset in pair)
 
 

@@ -1,38 +1,48 @@
-"""Read CSV files as spreadsheets save them."""
+"""Read CSV and TSV files as spreadsheets and scripts save them."""
 
 import csv
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
 from ..errors import DataError
-from .files import numbered_lines
+from .files import file_kind, numbered_lines
 
-_DELIMITERS = ",;\t"
 _MAX_TITLE_LINES = 10
 
 
-def find_header(lines: Sequence[str], columns: Sequence[str]) -> tuple[int, str] | None:
-    """Return the index and the delimiter of the line that names all `columns`, in any letter case."""
+def find_header(lines: Sequence[str], columns: Sequence[str], delimiters: str = ",;\t") -> tuple[int, str] | None:
+    """Return the index and the delimiter of the line that names all `columns`. Only titles may stand above it."""
     wanted = {column.casefold() for column in columns}
-    for index, line in enumerate(lines[: _MAX_TITLE_LINES + 1]):
-        for delimiter in _DELIMITERS:
-            if wanted <= {cell.strip().strip('"').strip().casefold() for cell in line.split(delimiter)}:
+    for delimiter in delimiters:
+        titled = False
+        for index, line in enumerate(lines[: _MAX_TITLE_LINES + 1]):
+            cells = [name for cell in line.split(delimiter) if (name := cell.strip().strip('"').strip().casefold())]
+            if wanted <= set(cells) and (len(cells) > 1 or not titled):
                 return index, delimiter
+            if len(cells) >= max(2, len(wanted)):
+                break
+            titled = titled or bool(cells)
     return None
 
 
-def csv_rows(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """Yield each row that is not empty, with its place. The header must name `columns`; titles may stand above it."""
-    lines = (line for _, line in numbered_lines(path))
+def csv_rows(
+    path: Path, columns: Sequence[str], numbered: Iterable[tuple[int, str]] | None = None
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """Yield each row that is not empty, with its place. The header must name `columns`, in any letter case."""
+    lines = (line for _, line in numbered or numbered_lines(path))
     first_lines = list(islice(lines, _MAX_TITLE_LINES + 1))
-    if not (found := find_header(first_lines, columns)):
+    if len(first_lines) == 1 and "\r" in first_lines[0].rstrip():
+        raise DataError(f"{path}: its lines end in a bare carriage return; save it with LF or CRLF line ends")
+    if not (found := find_header(first_lines, columns, "\t,;" if file_kind(path) == ".tsv" else ",;\t")):
         shown = next((line.strip()[:80] for line in first_lines if line.strip()), "")
         raise DataError(f"{path}: expected a header row with {', '.join(columns)}; the file starts with {shown!r}")
     skipped, delimiter = found
-    reader = csv.reader(chain(first_lines[skipped:], lines), delimiter=delimiter, strict=True)
+    body: Iterable[str] = chain(first_lines[skipped:], lines)
+    if delimiter == "\t" and _has_one_row_on_each_line(path, skipped):
+        body = map(_with_stray_quotes_escaped, body)
+    reader = csv.reader(body, delimiter=delimiter, strict=True)
     spelling = {column.casefold(): column for column in columns}
     line = skipped + 1
     try:
@@ -47,6 +57,23 @@ def csv_rows(path: Path, columns: Sequence[str]) -> Iterator[tuple[str, dict[str
                 line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise DataError(f"{path}, line {line}: invalid CSV ({error}); check the row's quotes") from None
+
+
+def _has_one_row_on_each_line(path: Path, skipped: int) -> bool:
+    if not path.is_file():
+        return False
+    tabs = {line.count("\t") for number, line in numbered_lines(path) if number > skipped and line.strip()}
+    return len(tabs) == 1 and tabs != {0}
+
+
+def _with_stray_quotes_escaped(line: str) -> str:
+    """Scripts write TSV without quoting, so a cell that is not wholly and properly quoted means its quotes."""
+
+    def quoted(cell: str) -> str:
+        proper = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")
+        return cell if proper else '"' + cell.replace('"', '""') + '"'
+
+    return "\t".join(map(quoted, line.rstrip("\r\n").split("\t")))
 
 
 def _row(header: list[str], cells: list[str], place: str) -> dict[str, str]:
@@ -64,7 +91,7 @@ def _row(header: list[str], cells: list[str], place: str) -> dict[str, str]:
 
 @contextmanager
 def _fields_of_any_size() -> Iterator[None]:
-    limit = csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
+    limit = csv.field_size_limit(2**31 - 1)
     try:
         yield
     finally:

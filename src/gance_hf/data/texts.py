@@ -1,9 +1,10 @@
 """Inputs for extraction: strings, rows and files, with or without annotations."""
 
+import logging
 import re
 import reprlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,12 @@ from .record import Changes, Record, check_text, checked_entities, field, locate
 from .tables import csv_rows
 from .triples import is_string_annotated
 
+logger = logging.getLogger(__name__)
+
 _TEXT_KINDS = (".txt", ".md", ".text")
 _JSON_KINDS = (".jsonl", ".ndjson", ".json")
 _TABLE_KINDS = (".csv", ".tsv")
+_SNIFFED_LINES = 20
 _OPENS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
@@ -47,7 +51,7 @@ def _bare(row: Mapping[str, Any]) -> Record:
 
 
 def _with_entities(row: Mapping[str, Any], types: Collection[str]) -> Record:
-    converted = ROW_FORMATS[recognise_rows([row])].to_record(row, Changes())
+    converted = ROW_FORMATS[recognise_rows([row], predictions=True)].to_record(row, Changes())
     record = {**row, **(converted or {"entities": []})}
     record["entities"] = checked_entities(record)
     if unknown := sorted({entity["type"] for entity in record["entities"]} - set(types)):
@@ -59,9 +63,12 @@ def input_files(paths: Iterable[Path]) -> list[Path]:
     """Return the files that `paths` name. A folder stands for the .txt files in and below it."""
     files = []
     for path in paths:
-        found = [file for file in visible_files(path) if file_kind(file) == ".txt"] if path.is_dir() else [path]
+        held = visible_files(path) if path.is_dir() else [path]
+        found = [file for file in held if file == path or file_kind(file) == ".txt"]
         if not found:
             raise DataError(f"{path}: the folder holds no .txt files")
+        if len(found) < len(held):
+            logger.warning("%s: %d files that do not end in .txt left out", path, len(held) - len(found))
         files += found
     return files
 
@@ -77,7 +84,11 @@ def read_inputs(
             rows = _rows(file, text_column)
         for place, row in rows:
             with located(place):
-                yield checked_input(row, given_types)
+                try:
+                    yield checked_input(row, given_types)
+                except DataError as error:
+                    hint = "; `gance convert` turns any known format of annotations into records"
+                    raise DataError(f"{error}{hint * (' is missing' in str(error))}") from None
 
 
 def _rows(file: Path, text_column: str) -> Iterator[tuple[str, Any]]:
@@ -89,11 +100,14 @@ def _rows(file: Path, text_column: str) -> Iterator[tuple[str, Any]]:
     elif kind in _JSON_KINDS:
         rows = json_rows(file)
     elif file == STANDARD_INPUT or not kind:
-        number, first = next(lines, (1, ""))
-        if not _OPENS_JSON.match(first):
-            yield str(file), {"id": str(file), "text": first + "".join(line for _, line in lines)}
-            return
-        rows = json_rows(file, chain([(number, first)], lines))
+        opening = list(islice(lines, _SNIFFED_LINES))
+        lines = chain(opening, lines)
+        if _OPENS_JSON.match("".join(line for _, line in opening)):
+            rows = json_rows(file, lines)
+        elif text_column != "text":
+            rows = csv_rows(file, [text_column], lines)
+        else:
+            rows = [(str(file), {"id": str(file), "text": "".join(line for _, line in lines)})]
     else:
         kinds = ", ".join([*_TEXT_KINDS, *_JSON_KINDS, *_TABLE_KINDS, ".parquet"])
         raise DataError(f"{file}: expected a folder, or a file ending in {kinds}")

@@ -105,14 +105,12 @@ def _places(text: str, names: Iterable[str], changes: Changes) -> Mapping[str, l
     places = {}
     for name in names:
         exact = _find(text, name)
-        whole = [span for span in exact if edges.issuperset(span)]
-        if not whole:
-            loose = _find_loosely(text, name)
-            whole = [span for span in loose if edges.issuperset(span)]
-            if whole or (loose and not exact):
+        if not (found := [span for span in exact if edges.issuperset(span)]):
+            if found := [span for span in _find_loosely(text, name) if edges.issuperset(span)]:
                 changes["names found only by ignoring case and accents"] += 1
-            whole = whole or exact or loose
-        places[name] = whole
+            elif found := exact:
+                changes["names found only inside longer words"] += 1
+        places[name] = found
 
     longest: dict[int, int] = defaultdict(int)  # for each character, the length of the longest name on it
     for start, end in (span for spans in places.values() for span in spans):

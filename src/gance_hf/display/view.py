@@ -46,7 +46,7 @@ def show(
 
     Args:
         records: One record, any number of them, or a file or folder of annotations or predictions.
-        gold: The gold of the same texts, in the same order. With it, items are marked as right, missed or spurious.
+        gold: The gold of the same texts. With it, items are marked as right, missed or spurious.
         symmetric_types: Relation types without a direction, besides those marked in the records.
 
     Example:

@@ -1,7 +1,8 @@
 """The one scorer."""
 
+import logging
 import reprlib
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable
 from statistics import fmean
 from typing import Any
@@ -10,6 +11,8 @@ from ..data.annotations import Annotations, read_records
 from ..data.record import Record, marked_symmetric, mention, name_list
 from ..data.triples import is_string_annotated, stated_triples
 from ..errors import DataError
+
+logger = logging.getLogger(__name__)
 
 Item = tuple[Any, ...]
 Scores = dict[str, dict[str, Any]]
@@ -23,7 +26,7 @@ MEASURES = ("precision", "recall", "f1")
 
 
 def score(predictions: Annotations, references: Annotations, symmetric_types: Iterable[str] = ()) -> Scores:
-    """Score predicted records against gold records of the same texts, in the same order.
+    """Score predicted records against gold records of the same texts.
 
     Args:
         predictions: Records, or a file of them.
@@ -43,17 +46,23 @@ def score(predictions: Annotations, references: Annotations, symmetric_types: It
 
 
 def aligned_records(predictions: Annotations, references: Annotations) -> tuple[list[Record], list[Record]]:
-    """Read both sides, and check that they have the same texts in the same order."""
-    predicted, gold = read_records(predictions, "predictions"), read_records(references, "references")
-    if len(predicted) != len(gold):
-        raise DataError(f"there are {len(predicted)} predicted records for {len(gold)} gold ones")
-    for number, (prediction, reference) in enumerate(zip(predicted, gold, strict=True), 1):
-        if prediction["text"] != reference["text"]:
+    """Read both sides, and return a prediction for each gold record. They are matched by text, repeats in order."""
+    predicted = read_records(predictions, "predictions", predictions=True)
+    gold = read_records(references, "references")
+    by_text: dict[str, deque[Record]] = defaultdict(deque)
+    for record in predicted:
+        by_text[record["text"]].append(record)
+    matched = []
+    for number, record in enumerate(gold, 1):
+        if not by_text[record["text"]]:
             raise DataError(
-                f"record {number} has the text {reprlib.repr(prediction['text'])} in the predictions and "
-                f"{reprlib.repr(reference['text'])} in the gold; both must have the same texts in the same order"
+                f"gold record {number}, {reprlib.repr(record['text'])}, has no prediction ({len(predicted)} predicted "
+                f"records for {len(gold)} gold ones); both must have the same texts"
             )
-    return predicted, gold
+        matched.append(by_text[record["text"]].popleft())
+    if len(predicted) > len(gold):
+        logger.warning("%d predicted records have no gold record, and are left out.", len(predicted) - len(gold))
+    return matched, gold
 
 
 def score_records(predictions: list[Record], references: list[Record], symmetric_types: Iterable[str]) -> Scores:

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
+from ...errors import DataError
 from ..record import Changes, Record, located
 from . import (
     ade,
@@ -69,16 +70,35 @@ VERSIONS = {"label-studio": label_studio.version, "prodigy": prodigy.version}
 FORMAT_NAMES = sorted([*LAYOUTS, *ROW_FORMATS])
 
 
-def recognise_rows(rows: Iterable[Any]) -> str:
-    """Name the format of a file's rows. Without the mark of any, they are records."""
+def recognise_rows(rows: Iterable[Any], predictions: bool = False) -> str:
+    """Name the format of a file's rows. Without the mark of any, they are records.
+
+    Records that also hold an annotation tool's spans are ambiguous, unless they are known to be `predictions`.
+    """
     objects = [row for row in rows if isinstance(row, Mapping)]
     if all("text" in row and row.get("entities") == row.get("relations") == [] for row in objects):
         # An export that nobody has worked on, or predictions that found nothing and bear only their input's marks.
-        return "doccano" if any(map(doccano.recognises, objects)) else "jsonl"
-    return next((name for name, form in ROW_FORMATS.items() if any(map(form.recognises, objects))), "jsonl")
+        return "doccano" if not predictions and any(map(doccano.recognises, objects)) else "jsonl"
+    name = next((name for name, form in ROW_FORMATS.items() if any(map(form.recognises, objects))), "jsonl")
+    if name == "jsonl" and any(spert.recognises(r) and r.get("entities") and not native.recognises(r) for r in objects):
+        return "spert"  # which lets the records among its rows pass
+    if name == "jsonl" and not predictions:
+        for tool in ("prodigy", "doccano"):
+            if any(native.recognises(row) and ROW_FORMATS[tool].recognises(row) for row in objects):
+                raise DataError(
+                    f'the rows hold both "entities" and {tool}\'s annotations; '
+                    f"say which to read with --format jsonl or --format {tool}"
+                )
+    return name
 
 
-def best_versions(rows: list[tuple[str, Any]], format: str, changes: Changes) -> list[tuple[str, Any]]:
+def prepared_rows(rows: list[tuple[str, Any]], format: str, changes: Changes) -> list[tuple[str, Any]]:
+    """Settle what one row alone cannot tell."""
+    rows = _best_versions(rows, format, changes)
+    return label_studio.with_shown_field(rows) if format == "label-studio" else rows
+
+
+def _best_versions(rows: list[tuple[str, Any]], format: str, changes: Changes) -> list[tuple[str, Any]]:
     """Keep, of the rows that annotate one text, the highest in rank; of equals, the last."""
     if format not in VERSIONS:
         return rows

@@ -27,16 +27,18 @@ _SPAN_KEYS = ("start_offset", "end_offset", "label")
 
 def recognises(row: Mapping[str, Any]) -> bool:
     spans = row.get(_spans_key(row))
-    first = spans[0] if isinstance(spans, list) and spans else None
-    if isinstance(first, Mapping):
-        return first.get("start_offset") is not None
-    return (
-        _is_span_triple(first) or row.get(ANNOTATED) is True or (spans == [] and isinstance(row.get("Comments"), list))
-    )
+    return _holds_spans(spans) or row.get(ANNOTATED) is True or (spans == [] and isinstance(row.get("Comments"), list))
 
 
 def _spans_key(row: Mapping[str, Any]) -> str:
-    return next((key for key in ("entities", "label", "labels") if isinstance(row.get(key), list)), "entities")
+    keys = [key for key in ("label", "labels", "entities") if isinstance(row.get(key), list)]
+    filled = [key for key in keys if _holds_spans(row[key])]
+    return next(iter(filled or [key for key in keys if not row[key]] or keys[::-1]), "entities")
+
+
+def _holds_spans(value: Any) -> bool:
+    first = value[0] if isinstance(value, list) and value else None
+    return first.get("start_offset") is not None if isinstance(first, Mapping) else _is_span_triple(first)
 
 
 def _is_span_triple(item: Any) -> bool:
@@ -47,12 +49,14 @@ def to_record(row: Mapping[str, Any], changes: Changes) -> Record | None:
     text_key = "data" if "data" in row and "text" not in row else "text"  # older exports say "data"
     text, spans_key = field(row, text_key, str), _spans_key(row)
     regions = [_region(place, item) for place, item in placed_items(row, spans_key)]
-    links = [_link(place, item) for place, item in placed_items(row, "relations")]
+    # A project without relations leaves alone any that came in with the text, which are not its own.
+    own_relations = ("relations",) if spans_key == "entities" or not row.get("entities") else ()
+    links = [_link(place, item) for key in own_relations for place, item in placed_items(row, key)]
     if not (regions or links or row.get(ANNOTATED) is True):
         changes["texts without any span left out, as not annotated yet"] += 1
         return None
     changes.update("comments left out" for _ in placed_items(row, "Comments"))
-    fields = own_fields(row, changes, text_key, spans_key, "relations", "Comments", ANNOTATED)
+    fields = own_fields(row, changes, text_key, spans_key, *own_relations, "Comments", ANNOTATED)
     return fields | as_record(text, regions, links, changes, UTF16)
 
 

@@ -25,15 +25,19 @@ def to_record(row: Mapping[str, Any], changes: Changes) -> Record:
             subject, predicate = field(item, "subject", str), field(item, "predicate", str)
             objects, object_types = _slots(item.get("object")), _slots(item.get("object_type"))
             field(objects or item, _MAIN_SLOT if objects else "object", str)
-            types.append((subject, item.get("subject_type")))
+            types.append((subject, _type(item, "subject_type")))
             for slot in objects:
                 name = field(objects, slot, str)
                 triples.append((subject, predicate if slot == _MAIN_SLOT else f"{predicate}_{slot}", name))
-                types.append((name, object_types.get(slot)))
+                types.append((name, _type(object_types, slot)))
                 if slot != _MAIN_SLOT:
                     changes["further slots of an object read as triples of the type PREDICATE_SLOT"] += 1
     # `postag` is the corpus's own tagging, which raw text would lack.
     return other_fields(row, "spo_list", "postag") | locate_triples(field(row, "text", str), triples, changes, types)
+
+
+def _type(item: Mapping[str, Any], key: str) -> str | None:
+    return None if item.get(key) is None else str(field(item, key, str))
 
 
 def _slots(value: Any) -> dict[str, Any]:

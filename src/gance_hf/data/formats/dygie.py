@@ -6,14 +6,16 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from ...errors import DataError
-from ..record import UNTYPED, Changes, Record, field, other_fields
+from ..record import UNTYPED, Changes, Record, field, is_offset_pair, other_fields
 from . import spert
 
 _UNUSED = {"clusters": "coreference clusters", "events": "sentences' events"}
 
 
 def recognises(row: Mapping[str, Any]) -> bool:
-    return row.get("sentences") is not None and (row.get("doc_key") is not None or row.get("ner") is not None)
+    marked = row.get("doc_key") is not None or row.get("ner") is not None
+    sentences = row.get("sentences")
+    return marked and isinstance(sentences, list) and not any(map(is_offset_pair, sentences[:1]))
 
 
 def to_record(row: Mapping[str, Any], changes: Changes) -> Record | None:
@@ -50,6 +52,7 @@ def to_record(row: Mapping[str, Any], changes: Changes) -> Record | None:
     words, edges = record["words"], pairwise(accumulate(map(len, sentences), initial=0))
     record["sentences"] = [[words[first][0], words[end - 1][1]] for first, end in edges if first < end]
     predicted = [key for key in row if key.startswith("predicted_")]
+    changes.update(f'"{key}" fields left out' for key in predicted)
     identity = {"id": row["doc_key"]} if "doc_key" in row else {}
     return identity | other_fields(row, "doc_key", "ner", *_UNUSED, *predicted) | record
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from .markup import (
 
 _MODEL_VERSION = "gance-hf"
 _MINIMAL_KEYS = ("annotation_id", "annotator", "lead_time", "created_at", "updated_at", "agreement")
+_SHOWN = "gance_shown_field"
 _SPAN_KEYS = ("start", "end", "labels")
 
 
@@ -44,6 +46,17 @@ def version(row: Mapping[str, Any]) -> tuple[Hashable, tuple[float, ...]] | None
     return id_field(row, "id"), (_time(row),)
 
 
+def with_shown_field(rows: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    """Note in each task which field held the first task's spans, since a task without spans cannot tell."""
+    for _, row in rows:
+        if isinstance(row, Mapping) and isinstance(data := row.get("data"), Mapping):
+            with suppress(DataError):  # it is raised again, with its place, when the task's turn comes
+                if (record := to_record(row, Changes())) and record["entities"]:
+                    shown = {_SHOWN: next(key for key in data if data[key] == record["text"])}
+                    return [(place, {**task, **shown} if isinstance(task, Mapping) else task) for place, task in rows]
+    return rows
+
+
 def to_record(row: Mapping[str, Any], changes: Changes) -> Record | None:
     if _is_minimal(row):
         return _minimal_record(row, changes)
@@ -52,6 +65,7 @@ def to_record(row: Mapping[str, Any], changes: Changes) -> Record | None:
         return None
     with located(chosen[0]):
         regions, links, tag = _results(field(chosen[1], "result", list), changes)
+        tag = tag or row.get(_SHOWN)
         return ({} if row.get("id") is None else {"id": row["id"]}) | _record(data, tag, regions, links, changes)
 
 
@@ -106,7 +120,7 @@ def _results(results: list[Any], changes: Changes) -> tuple[list[Region], list[L
                 tags.add(str(result.get("to_name")))
             elif kind == "relation":
                 links.append(_link(place, result, changes))
-            elif kind.endswith("labels"):
+            elif kind.endswith("labels") or (kind == "taxonomy" and "start" in object_field(result, "value")):
                 raise DataError(f'"{kind}" are not spans of plain text; annotate with <Labels> on a <Text> tag')
             else:
                 changes[f'results of the type "{kind}" left out'] += 1
@@ -140,7 +154,7 @@ def _minimal_record(row: Mapping[str, Any], changes: Changes) -> Record | None:
         with located(place):
             regions.append(json_region(place, value, place, *_SPAN_KEYS))
     changes["tasks read without relations, which JSON-MIN does not hold (export as JSON to keep them)"] += 1
-    data = {key: value for key, value in row.items() if key not in (*tags, *_MINIMAL_KEYS)}
+    data = {key: value for key, value in row.items() if key not in (*tags, *_MINIMAL_KEYS, _SHOWN)}
     return _record(data, None, regions, [], changes)
 
 

@@ -63,6 +63,8 @@ def as_record(
             continue
         pair = {"head": first_entity[link.head], "tail": first_entity[link.tail]}
         for name in _types(link.labels, "relations", UNTYPED_RELATION, changes):
+            if link.symmetric:
+                changes[f'"{name}" relations without a direction, which make that whole type symmetric'] += 1
             relations.append(pair | {"type": name} | ({"symmetric": True} if link.symmetric else {}))
     return {"text": text, "entities": entities, "relations": relations}
 

@@ -17,15 +17,19 @@ _PARTIAL_VIEWS = ("ner", "spans", "pos", "dep", "text", "classification", "choic
 
 
 def recognises(row: Mapping[str, Any]) -> bool:
-    return row.get("entities") is None and (row.get("answer") in _ANSWERS or row.get("_input_hash") is not None)
+    return row.get("answer") in _ANSWERS or row.get("_input_hash") is not None
 
 
 def version(row: Mapping[str, Any]) -> tuple[Hashable, tuple[float, ...]] | None:
-    """Every annotator's answer to a text is a row. One from the `review` recipe outranks the others."""
-    if _reason_to_skip(row) or row.get("_input_hash") is None:
+    """Every annotator's answer to a text is a row. A review outranks the others, even if it rejects.
+
+    An answer that covers relations outranks one that does not.
+    """
+    reviewed = row.get("_view_id") == "review"
+    if row.get("_input_hash") is None or (_reason_to_skip(row) and not (reviewed and row.get("answer") == "reject")):
         return None
     time = 0 if row.get("_timestamp") is None else field(row, "_timestamp", int)
-    return (str(row["_input_hash"]), field(row, "text", str)), (row.get("_view_id") == "review", time)
+    return (str(row["_input_hash"]), field(row, "text", str)), (reviewed, row.get("relations") is not None, time)
 
 
 def _reason_to_skip(row: Mapping[str, Any]) -> str | None:
@@ -33,8 +37,9 @@ def _reason_to_skip(row: Mapping[str, Any]) -> str | None:
         return "tasks without an answer"
     if row["answer"] != "accept":
         return f'tasks answered "{row["answer"]}"'
-    if row.get("_view_id") in _PARTIAL_VIEWS:
-        return f'answers from the "{row["_view_id"]}" interface, which does not mark every span,'
+    view = row.get("view_id" if row.get("_view_id") == "review" else "_view_id")
+    if view in _PARTIAL_VIEWS:
+        return f'answers from the "{view}" interface, which does not mark every span,'
     return None
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...errors import DataError
 from ..record import Changes, Record, each, field, other_fields
+from . import native
 
 _TREEBANK_ESCAPES = {
     **dict(zip(["-LRB-", "-RRB-", "-LSB-", "-RSB-", "-LCB-", "-RCB-"], "()[]{}", strict=True)),
@@ -18,7 +19,7 @@ def recognises(row: Mapping[str, Any]) -> bool:
 
 
 def to_record(row: Mapping[str, Any], changes: Changes) -> Record:
-    if row.get("tokens") is None and "text" in row:
+    if native.recognises(row) or (row.get("tokens") is None and "text" in row):
         return dict(row)  # a record among SpERT's rows
     tokens = field(row, "tokens", list)
     if not all(isinstance(token, str) for token in tokens):

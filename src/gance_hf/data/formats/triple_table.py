@@ -20,6 +20,8 @@ _WRITTEN_COLUMNS = (
     *("text_start", "subject_start", "subject_end", "object_start", "object_end"),
 )
 _EXCEL_CELL_CHARACTERS = 32_767
+_NEARBY = 100  # evidence texts to look through; rows without an id all count as one document
+_Row = tuple[str, dict[str, str]]
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 FORMULA = re.compile(r"'*[\s\x00-\x1f]*[=+\-@＝＋－＠]|'*[\t\r\n]")
@@ -35,20 +37,44 @@ def recognises(path: Path, head: bytes) -> bool:
 def read_rows(path: Path, changes: Changes) -> Iterator[tuple[str, Record]]:
     """Yield one record for each distinct text. A row without a triple gives a text that holds none."""
     groups = defaultdict(list)
+    unread: set[str] = set()
     for place, cells in csv_rows(path, COLUMNS):
         row = {
-            key.casefold(): cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for key, cell in cells.items()
+            re.sub("[ -]", "_", key.casefold()): cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
+            for key, cell in cells.items()
         }
         empty = [key for key in COLUMNS if not row[key].strip()]
         if empty and empty != list(TRIPLE_KEYS):
             raise DataError(f'{place}: "{empty[0]}" is empty; each row needs its text, and a whole triple or none')
-        groups[row["text"]].append((place, row))
-    for text, rows in groups.items():
+        unread |= row.keys() - {*_WRITTEN_COLUMNS}
+        groups[row["text"].strip()].append((place, row))
+    changes[f"columns left out ({', '.join(sorted(unread))})"] += len(unread)
+    for rows in _with_contained_evidence(groups, changes):
         stated = [row for _, row in rows if row["relation"].strip()]
         triples = [(row["subject"], row["relation"], row["object"]) for row in stated]
         types = [(row[key], row.get(f"{key}_type", "").strip()) for row in stated for key in ("subject", "object")]
         place, first = rows[0]
-        yield place, ({"id": first["id"]} if first.get("id") else {}) | locate_triples(text, triples, changes, types)
+        record = locate_triples(first["text"], triples, changes, types)
+        yield place, ({"id": first["id"]} if first.get("id") else {}) | record
+
+
+def _with_contained_evidence(groups: dict[str, list[_Row]], changes: Changes) -> list[list[_Row]]:
+    """Give an evidence text the triples of its document's shorter ones that lie in it; they are no negatives there."""
+    starts = defaultdict(list)
+    for text, rows in groups.items():
+        first = rows[0][1]
+        if first.get("text_start", "").isdecimal():
+            starts[first.get("id")].append((int(first["text_start"]), -len(text), text))
+    merged = {text: list(rows) for text, rows in groups.items()}
+    for evidence in map(sorted, starts.values()):
+        for index, (start, _, outer) in enumerate(evidence):
+            for inner_start, _, inner in map(
+                evidence.__getitem__, range(index + 1, min(len(evidence), index + _NEARBY))
+            ):
+                if outer.startswith(inner, inner_start - start):
+                    changes["triples repeated in a longer evidence text that holds theirs"] += len(groups[inner])
+                    merged[outer] += groups[inner]
+    return list(merged.values())
 
 
 def write(records: Iterable[Record], path: Path, changes: Changes) -> None:
