@@ -7,23 +7,18 @@ import argparse
 
 from transformers import Trainer, TrainingArguments
 
-from gance_hf import GanceForJointExtraction, GanceProcessor, load_annotations
+from gance_hf import build_model, load_annotations
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("annotations")
 parser.add_argument("output_dir")
-parser.add_argument("--encoder", default="FacebookAI/roberta-base")
+parser.add_argument("--encoder")
 parser.add_argument("--epochs", type=int, default=10)
 parser.add_argument("--learning-rate", type=float, default=1e-4)
 args = parser.parse_args()
 
 data = load_annotations(args.annotations)
-model = GanceForJointExtraction.from_encoder_pretrained(
-    args.encoder,
-    entity_types=sorted({entity["type"] for entities in data["entities"] for entity in entities}),
-    relation_types=sorted({relation["type"] for relations in data["relations"] for relation in relations}),
-)
-processor = GanceProcessor.from_encoder_pretrained(args.encoder)
+model, processor = build_model(data, encoder=args.encoder)
 
 trainer = Trainer(
     model,

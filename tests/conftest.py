@@ -7,9 +7,10 @@ _HOME = tempfile.TemporaryDirectory()
 os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
 
 import pytest  # noqa: E402
+import torch  # noqa: E402
 import toy  # noqa: E402
 from hypothesis import settings  # noqa: E402
-from transformers import pipeline  # noqa: E402
+from transformers import AutoConfig, AutoModelForTokenClassification, AutoTokenizer, pipeline  # noqa: E402
 
 import gance_hf  # noqa: E402
 
@@ -29,6 +30,17 @@ def backbone_of(tmp_path_factory):
 @pytest.fixture(scope="session")
 def backbone(backbone_of):
     return backbone_of("roberta")
+
+
+@pytest.fixture(scope="session")
+def tagger(backbone_of, tmp_path_factory):
+    folder, source = tmp_path_factory.mktemp("tagger"), backbone_of("bert")
+    torch.manual_seed(0)
+    AutoModelForTokenClassification.from_config(AutoConfig.from_pretrained(source, num_labels=5)).save_pretrained(
+        folder
+    )
+    AutoTokenizer.from_pretrained(source).save_pretrained(folder)
+    return folder
 
 
 @pytest.fixture(scope="session")

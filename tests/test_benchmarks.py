@@ -50,14 +50,15 @@ def test_ade_folds(fold, size):
         ("scierc", {"train": 1861, "validation": 275, "test": 551}),
         ("webnlg", {"train": 5019, "validation": 500, "test": 703}),
         ("nyt-star", {"validation": 4999, "test": 5000}),
+        ("nyt11", {"test": 395}),
         ("duie", {"train": 2601, "validation": 1000}),
     ],
 )
 def test_other_benchmarks(name, sizes):
     data = load_benchmark(name, SHARED_DATA)
     assert data.num_rows == sizes
-    assert ("triples" in data["validation"].features) == (name != "scierc")
-    assert marked_symmetric(data["validation"]) == ({"Compare", "Conjunction"} if name == "scierc" else set())
+    assert ("triples" in data[next(iter(sizes))].features) == (name != "scierc")
+    assert marked_symmetric(data[next(iter(sizes))]) == ({"Compare", "Conjunction"} if name == "scierc" else set())
 
 
 @needs_shared_data

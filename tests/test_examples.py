@@ -4,7 +4,7 @@ import sys
 import pytest
 from toy import ROOT, corpus, run_python, write_jsonl
 
-from gance_hf import GanceForJointExtraction, load_annotations
+from gance_hf import GanceConfig, GanceForJointExtraction, load_annotations
 
 EXAMPLES = ROOT / "examples"
 
@@ -18,12 +18,16 @@ def run_example(monkeypatch, capsys):
     return run_example
 
 
-def test_finetune_under_accelerate_launch_and_then_predict(run_example, backbone, tmp_path):
+def test_finetune_under_accelerate_launch(backbone, tmp_path):
     data = write_jsonl(tmp_path / "train.jsonl", corpus(300))
     launch = ["-m", "accelerate.commands.accelerate_cli", "launch", "--cpu", EXAMPLES / "finetune.py"]
-    assert "Strict relation F1" in run_python(*launch, data, tmp_path / "model", "--encoder", backbone, "--epochs", 20)
-    _, printed = run_example("predict.py", tmp_path / "model", "Euler works for Nokia.")
-    assert "Euler --works_for--> Nokia" in printed
+    printed = run_python(*launch, data, tmp_path / "model", "--encoder", backbone, "--epochs", 30)
+    scores = GanceConfig.from_pretrained(tmp_path / "model").training_summary["scores"]
+    assert float(printed.split()[-1]) == pytest.approx(scores["relations_strict"]["micro"]["f1"], abs=1e-3)
+
+
+def test_predict(run_example, checkpoint):
+    assert "Euler --works_for--> Nokia" in run_example("predict.py", checkpoint, "Euler works for Nokia.")[1]
 
 
 def test_finetune_with_trainer(run_example, backbone, tmp_path):

@@ -52,6 +52,18 @@ extract.push_to_hub("second")
     assert hub.commits["me/second"][0]["model.safetensors"] == commit["model.safetensors"]
 
 
+def test_a_tagger_is_published_with_its_model(hub, backbone, tagger):
+    script = f"""
+import gance_hf, transformers
+model, processor = gance_hf.build_model({corpus(5)!r}, preset="cascade", encoder={backbone!r}, taggers={str(tagger)!r})
+model.push_to_hub("me/cascade", processor)
+loaded = transformers.pipeline("joint-extraction", model="me/cascade").processor
+print(loaded({TEXT!r})["word_tags"].equal(processor({TEXT!r})["word_tags"]))
+"""
+    assert run_python("-c", script, env=hub.environment).strip() == "True"
+    assert "tagger_0/model.safetensors" in hub.commits["me/cascade"][0]
+
+
 def test_training_can_publish(hub, checkpoint, tmp_path):
     data = write_jsonl(tmp_path / "train.jsonl", corpus(40))
     options = ["--from", checkpoint, "--epochs", 1, "--output", tmp_path / "model", "--push-to-hub", "me/trained"]

@@ -45,8 +45,8 @@ def test_words_are_in_order_and_cover_all_that_is_visible(text):
 
 def test_tokenised_text_is_spelled_as_prose():
     tokenised, prose = "Ohio 's drug - induced rash ( 5 % ) , he said .", "Ohio's drug-induced rash (5%), he said."
-    assert segment({"text": tokenised}, "en").spellings() == segment({"text": prose}, "en").spellings()
-    assert "".join(segment({"text": tokenised}, "en").spellings()) == f" {prose}"
+    assert segment({"text": tokenised}, "en").spellings == segment({"text": prose}, "en").spellings
+    assert "".join(segment({"text": tokenised}, "en").spellings) == f" {prose}"
 
 
 def test_abbreviations_and_closing_quotes_start_no_sentence():

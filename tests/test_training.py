@@ -1,3 +1,4 @@
+import functools
 import json
 import logging
 import shutil
@@ -149,17 +150,15 @@ def test_what_cannot_be_learnt_is_reported(fit, checkpoint, caplog):
 
 
 @pytest.mark.parametrize("text", ["Пушкин родился в Москве.", "鲁迅出生于绍兴。"])
-def test_unreadable_data_gets_a_multilingual_backbone_or_a_warning(backbone, monkeypatch, caplog, text):
-    monkeypatch.setattr(backbone_choice, "ENGLISH_ENCODER", backbone)
+def test_unreadable_data_gets_a_multilingual_backbone_or_a_warning(backbone, caplog, text):
+    choose = functools.partial(backbone_choice.choose_encoder, encoders={"en": backbone, "*": "multilingual"})
     caplog.set_level(logging.WARNING)
     english, foreign = [segment(record, "en") for record in corpus(20)], [segment({"text": text}, "en")]
     processor = GanceProcessor.from_encoder_pretrained(backbone)
-    assert backbone_choice.choose_encoder(english, "en") == backbone
+    assert choose(english, "en") == backbone
     backbone_choice.warn_if_unreadable(processor, english)
     assert not caplog.text
-    assert (
-        "xlm-roberta" in backbone_choice.choose_encoder(foreign, "en") == backbone_choice.choose_encoder(english, "de")
-    )
+    assert choose(foreign, "en") == choose(english, "de") == "multilingual"
     backbone_choice.warn_if_unreadable(processor, foreign)
     assert "Using the multilingual backbone" in caplog.text
     assert "cannot read 100%" in caplog.text
@@ -177,7 +176,9 @@ def test_batches_keep_the_budget_and_cover_each_epoch():
 
 def test_rates_fall_from_the_heads_down_through_the_backbone(checkpoint):
     model = AutoModel.from_pretrained(checkpoint)
-    rates = {w: group["peak_lr"] for group in build_optimizer(model, 1e-4, 1e-3).param_groups for w in group["params"]}
+    rates = {
+        w: group["peak_lr"] for group in build_optimizer(model, 1e-4, 1e-3, 0.01).param_groups for w in group["params"]
+    }
     layers = [layer.output.dense for layer in model.encoder.backbone.encoder.layer]
     modules = [model.decoder.scorer.classifier, *layers[::-1], model.get_input_embeddings()]
     assert [rates[module.weight] for module in modules] == pytest.approx([1e-3, 1e-4, 0.95e-4, 0.9025e-4])

@@ -43,7 +43,7 @@ def test_other_occurrences_are_not_learnt_as_negatives(backbone):
     model = GanceForJointExtraction.from_encoder_pretrained(backbone, ["Entity"], ["lives_in"]).eval()
     processor = GanceProcessor.from_encoder_pretrained(backbone)
     outputs = []
-    model.decoder.scorer.register_forward_hook(lambda module, inputs, output: outputs.append(output[0]))
+    model.decoder.scorer.register_forward_hook(lambda module, inputs, output: outputs.append(output))
     loss = model(**processor.collate(processor.training_examples([REPEATED], model.config))).loss
     (gradient,) = torch.autograd.grad(loss, outputs[0])
     assert gradient[0, :, :, 0].sign().tolist() == [[0, 1, 1], [0, 0, -1], [1, 1, 0]]

@@ -8,13 +8,14 @@ from transformers.pipelines import PIPELINE_REGISTRY
 
 from .configuration_gance import GanceConfig
 from .display import show
+from .encoders.elmo import ElmoConfig, ElmoModel
 from .errors import DataError, GanceError, TrainingError, UsageError
 from .evaluation.scores import score
 from .inspection import inspect_annotations
 from .modeling_gance import GanceForJointExtraction, GanceOutput
 from .pipeline import TASK, JointExtractionPipeline
 from .processing_gance import GanceProcessor
-from .training import GanceTrainingArguments, TrainingResult, train
+from .training import GanceTrainingArguments, TrainingResult, build_model, train
 from .writing import save_annotations
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ __all__ = [
     "TrainingError",
     "TrainingResult",
     "UsageError",
+    "build_model",
     "inspect_annotations",
     "load_annotations",
     "load_benchmark",
@@ -46,6 +48,8 @@ __all__ = [
 
 AutoConfig.register(GanceConfig.model_type, GanceConfig, exist_ok=True)
 AutoModel.register(GanceConfig, GanceForJointExtraction, exist_ok=True)
+AutoConfig.register(ElmoConfig.model_type, ElmoConfig, exist_ok=True)
+AutoModel.register(ElmoConfig, ElmoModel, exist_ok=True)
 AutoProcessor.register(GanceConfig, GanceProcessor, exist_ok=True)
 PIPELINE_REGISTRY.register_pipeline(TASK, pipeline_class=JointExtractionPipeline, pt_model=AutoModel, type="text")
 

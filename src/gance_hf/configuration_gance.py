@@ -20,7 +20,8 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
     """Configuration of a `GanceForJointExtraction`.
 
     Args:
-        encoder_config: The backbone's configuration.
+        preset: The preset whose training values apply when the model is fine-tuned.
+        encoder_config: The backbone's configuration; `None` if there is no backbone.
         encoder_is_local: Whether the backbone came from a folder, so that its name is not a Hub repository's.
         encoder_type: The key of the encoder in `encoders.ENCODERS`.
         decoder_type: The key of the decoder in `decoders.DECODERS`.
@@ -33,13 +34,45 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
         threshold: The lowest score of a relation that is returned.
         hidden_size: Width of the word and pair vectors.
         dropout: Dropout outside the backbone.
+        fan_in_init: Scale new weights by their number of inputs, as suits a deep stack that is not pretrained.
         training_summary: The data, settings and scores of the run that trained the weights, for the model card.
         format_version: Version of the checkpoint's layout.
+
+    For the "bilstm" encoder:
+        vocabulary_size: The processor's words, and one for all others.
+        word_size: Width of a word's own vector.
+        character_size: Width of the vector of a word's spelling.
+        lstm_layers: How many BiLSTM layers there are. Each direction has half of `hidden_size`.
+        freeze_backbone: Whether the backbone only supplies features, or is fine-tuned.
+        freeze_word_vectors: Whether the word vectors are pretrained, and stay as they are.
+
+    For the "tagged" encoder:
+        tag_counts: How many tags each of the processor's taggers has.
+        xception: Whether a block of separable convolutions follows.
+
+    For the "selection" and "cascade" decoders:
+        attention_heads: Heads of each self-attention.
+        attention_head_size: Width of a head.
+        attention_residual: Whether attention adds to its input. GANCE's equations print it without.
+
+    For the "selection" decoder:
+        label_size: Width of a tag's vector.
+        token_attention: Whether there is attention before the CRF.
+        label_gate: Whether a gate mixes words and tags. Otherwise they are added.
+        fusion_attention: Whether there is attention after that mix.
+        uncertainty_weighting: Whether the weights of the two losses are learnt. Otherwise both are 1.
+        max_loss_weight: The bound on a learnt weight. With `None` there is none, as printed.
+
+    For the "cascade" decoder:
+        recurrent_unit: "lstm" or "gru".
     """
 
     model_type = "gance"
-    sub_configs_defaults: ClassVar = {"encoder_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
+    sub_configs_defaults: ClassVar = {
+        "encoder_config": SubConfigSpec(config_class=AutoConfig, model_type="bert", optional=True)
+    }
 
+    preset: str = "default"
     encoder_config: Any = None
     encoder_is_local: bool = False
     encoder_type: str = "transformer"
@@ -53,8 +86,38 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
     threshold: float | int = 0.5
     hidden_size: int = 256
     dropout: float | int = 0.1
+    fan_in_init: bool = False
     training_summary: dict | None = None
     format_version: int = FORMAT_VERSION
+
+    vocabulary_size: int = 1
+    word_size: int = 128
+    character_size: int = 128
+    lstm_layers: int = 3
+    freeze_backbone: bool = True
+    freeze_word_vectors: bool = False
+
+    tag_counts: list[int] = field(default_factory=list)
+    xception: bool = False
+
+    attention_heads: int = 8
+    attention_head_size: int = 16
+    attention_residual: bool = True
+
+    label_size: int = 25
+    token_attention: bool = True
+    label_gate: bool = True
+    fusion_attention: bool = True
+    uncertainty_weighting: bool = True
+    max_loss_weight: float | int | None = 1.0
+
+    recurrent_unit: str = "lstm"
+
+    @property
+    def backbone_name(self) -> str | None:
+        if self.encoder_config is None:
+            return None
+        return str(self.encoder_config.name_or_path or self.encoder_config.model_type)
 
     @classmethod
     def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:

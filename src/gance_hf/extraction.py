@@ -1,6 +1,5 @@
 """The one inference path, shared by the pipeline, the command line and evaluation during training."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from numbers import Real
 from typing import Any
@@ -11,18 +10,17 @@ from .data.document import Document, Labelled, Link
 from .data.record import Record
 from .decoders.base import Prediction
 from .errors import DataError, UsageError
+from .layers.indexing import batches_of_one_length
 from .modeling_gance import GanceForJointExtraction
 from .precision import resolve_precision, with_bf16_weights
-from .processing_gance import Example, GanceProcessor
+from .processing_gance import GanceProcessor
+from .subwords import Example
 
 MAX_GIVEN_ENTITIES = 256
 """In one window. Memory grows with the square of this number."""
 
 _CHUNK_RECORDS = 1024
 _CHUNK_CHARACTERS = 400_000
-_BATCH_TOKENS = {"cpu": 1024}
-_ACCELERATOR_BATCH_TOKENS = 16384
-_LENGTH_STEP = 4
 
 
 class Extractor:
@@ -32,7 +30,9 @@ class Extractor:
         self.processor = processor
         self.config = model.config
         self.precision = "fp32" if model.encoder.needs_fp32 else resolve_precision(precision, model.device)
-        self.model = with_bf16_weights(model, model.encoder) if self.precision == "bf16" else model
+        self.model = with_bf16_weights(model, model.encoder.backbone) if self.precision == "bf16" else model
+        for tagger in processor.neural_taggers:
+            tagger.model.to(model.device)
 
     def extract(
         self, records: Iterable[Record], threshold: float | None = None, given_entities: bool = False
@@ -75,25 +75,17 @@ class Extractor:
 
     @torch.inference_mode()
     def _predict(self, examples: list[Example], threshold: float) -> list[Prediction]:
-        """Batch windows of one padded length. That length depends on the window alone, and so does its rounding."""
-        by_length = defaultdict(list)
-        for index, example in enumerate(examples):
-            length = len(example["input_ids"])
-            by_length[min(length + -length % _LENGTH_STEP, self.processor.window_tokens)].append(index)
+        lengths = [len(example["input_ids"]) for example in examples]
         device = self.model.device
         predictions: dict[int, Prediction] = {}
         was_training = self.model.training
         self.model.eval()
         try:
-            for length, indices in by_length.items():
-                size = max(1, _BATCH_TOKENS.get(device.type, _ACCELERATOR_BATCH_TOKENS) // length)
-                for rows in (indices[start : start + size] for start in range(0, len(indices), size)):
-                    batch = self.processor.collate([examples[row] for row in rows], length)
-                    with torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bf16"):
-                        output = self.model(
-                            **{key: value.to(device) for key, value in batch.items()}, threshold=threshold
-                        )
-                    predictions.update(zip(rows, output.predictions(), strict=True))
+            for rows, length in batches_of_one_length(lengths, self.processor.window_tokens, device):
+                batch = self.processor.collate([examples[row] for row in rows], length)
+                with torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bf16"):
+                    output = self.model(**{key: value.to(device) for key, value in batch.items()}, threshold=threshold)
+                predictions.update(zip(rows, output.predictions(), strict=True))
         finally:
             self.model.train(was_training)
         return [predictions[index] for index in range(len(examples))]

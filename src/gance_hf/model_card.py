@@ -16,7 +16,7 @@ from .processing_gance import GanceProcessor
 _HUB_TASK = "token-classification"  # the Hub accepts only its own task names
 
 _INTRODUCTION = """\
-A joint entity and relation extractor, made with gance-hf on the backbone {backbone}.
+A joint entity and relation extractor, made with gance-hf {backbone}.
 
 ## Usage
 
@@ -42,20 +42,20 @@ def model_card(model: PreTrainedModel, processor: GanceProcessor, name: str, tag
     summary = config.training_summary
     if summary and summary["weights"] != model.fingerprint():
         summary = None
-    backbone = config.encoder_config.name_or_path or config.encoder_config.model_type
+    backbone = f"on the backbone {_plain(config.backbone_name)}" if config.backbone_name else "without a backbone"
     metadata = ModelCardData(
         library_name="transformers",
         pipeline_tag=_HUB_TASK,
         tags=["gance", "joint-extraction", "named-entity-recognition", "relation-extraction", *tags],
         language=processor.language,
-        base_model=None if config.encoder_is_local else config.encoder_config.name_or_path or None,
+        base_model=None if config.encoder_is_local else getattr(config.encoder_config, "name_or_path", None) or None,
         model_name=name,
         eval_results=_eval_results(summary) if summary else None,
     )
     reach = "one sentence" if processor.window_sentences == 1 else f"{processor.window_sentences} sentences"
     sections = [
         f"# {_plain(name)}",
-        _INTRODUCTION.format(backbone=_plain(backbone), name=json.dumps(name), reach=reach, threshold=config.threshold),
+        _INTRODUCTION.format(backbone=backbone, name=json.dumps(name), reach=reach, threshold=config.threshold),
         *_labels(config),
         *(_training(summary) if summary else ()),
     ]

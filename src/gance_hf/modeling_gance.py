@@ -1,9 +1,7 @@
 """The model: one encoder and one decoder, chosen by the config."""
 
 import copy
-import hashlib
 import os
-import shutil
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,14 +18,18 @@ from .data.record import name_list
 from .decoders import DECODERS
 from .decoders.base import Gold, Prediction
 from .encoders import ENCODERS
-from .encoders.transformer import load_backbone
+from .encoders.backbones import load_backbone
+from .encoders.base import Windows
 from .errors import UsageError
 from .hub import push_checkpoint
-from .layers.classifier import LabelClassifier, RelationClassifier
-from .layers.crf import BioCrf
+from .layers.classifier import LabelClassifier
 from .layers.indexing import PADDING, padded, unpadded
+from .layers.recurrent import UNITS
 from .processing_gance import GanceProcessor
 from .remote_code import MODEL_AUTO_MAP, NeverCopied, write_stub
+from .weights import fingerprint, share_weights
+
+_EMBEDDING_SPREAD = 0.3
 
 
 @dataclass
@@ -67,6 +69,7 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
 
     def __init__(self, config: GanceConfig) -> None:
         config.check_labels()
+        _check_parts(config)
         super().__init__(config)
         self.encoder = ENCODERS[config.encoder_type](config)
         self.decoder = DECODERS[config.decoder_type](config)
@@ -74,19 +77,25 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
 
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)
-        if isinstance(module, BioCrf):
-            init.zeros_(module.transitions)
-        elif isinstance(module, RelationClassifier):
-            init.copy_(module.bias, module.silent_bias())
+        if hasattr(module, "first_weights"):  # a layer of ours that starts in a way of its own
+            for name, weights in module.first_weights().items():
+                init.copy_(module.get_parameter(name), weights)
+        elif self.config.fan_in_init and isinstance(module, nn.Linear | nn.Conv1d):
+            init.normal_(module.weight, std=module.weight[0].numel() ** -0.5)
+        elif self.config.fan_in_init and isinstance(module, nn.Embedding):
+            init.normal_(module.weight, std=_EMBEDDING_SPREAD)
 
     def get_input_embeddings(self) -> nn.Module:
-        return self.encoder.backbone.get_input_embeddings()
+        return self.encoder.input_embeddings()
 
     def forward(
         self,
         input_ids: Tensor,
         attention_mask: Tensor,
         word_starts: Tensor,
+        word_ids: Tensor | None = None,
+        word_bytes: Tensor | None = None,
+        word_tags: Tensor | None = None,
         entity_labels: Tensor | None = None,
         relation_labels: Tensor | None = None,
         undecided_labels: Tensor | None = None,
@@ -99,14 +108,17 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
             input_ids: Sub-tokens, of shape (batch, tokens).
             attention_mask: 1 at sub-tokens and 0 at padding.
             word_starts: The position of each word's first sub-token, of shape (batch, words), padded with -100.
+            word_ids: For the "bilstm" encoder, each word's place in the vocabulary, shaped as `word_starts`.
+            word_bytes: For the "bilstm" encoder, each word in UTF-8, of shape (batch, words, bytes).
+            word_tags: For the "tagged" encoder, each word's tags, of shape (batch, words, taggers).
             entity_labels: Gold entities, laid out as `GanceOutput.entities`. They affect only the loss.
             relation_labels: Gold relations, laid out as `GanceOutput.relations`. They affect only the loss.
             undecided_labels: Relations that count as neither right nor wrong, laid out as `relation_labels`.
             given_entities: Distinct entities to use in place of predicted ones.
             threshold: The lowest score of a relation that is returned; by default the config's.
         """
-        words = self.encoder(input_ids, attention_mask, word_starts)  # (batch, words, hidden)
-        mask = word_starts != PADDING
+        inputs = Windows(input_ids, attention_mask, word_starts, word_ids, word_bytes, word_tags)
+        words, mask = self.encoder(inputs), inputs.word_mask  # (batch, words, hidden), (batch, words)
         loss = None
         if entity_labels is not None:
             labels = (entity_labels, relation_labels, undecided_labels)
@@ -140,7 +152,8 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
         """Build an untrained model on a pretrained backbone.
 
         Args:
-            name: A transformers encoder, on the Hub or in a folder.
+            name: A transformers encoder, on the Hub or in a folder. For the "bilstm" encoder, also ELMo's weights or
+                "none".
             entity_types: Names of the entity types.
             relation_types: Names of the relation types.
             encoder_kwargs: Passed to `AutoModel.from_pretrained`, such as `revision`.
@@ -149,13 +162,14 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
         if unknown := sorted(settings.keys() - GanceConfig.__dataclass_fields__.keys()):
             raise UsageError(f"{unknown} are not fields of GanceConfig")
         backbone = load_backbone(name, **(encoder_kwargs or {}))
-        encoder_config = backbone.config
-        if Path(name).is_dir():
+        encoder_config = None if backbone is None else backbone.config
+        if encoder_config is not None and Path(name).exists():
             encoder_config.name_or_path = Path(name).resolve().name  # the config gets published; the path must not
             settings["encoder_is_local"] = True
         labels = {"entity_types": name_list(entity_types), "relation_types": name_list(relation_types)}
         model = cls(GanceConfig(encoder_config=encoder_config, **labels, **settings))
-        model.encoder.backbone.load_state_dict(backbone.state_dict(), strict=False)  # all but the pooler
+        if backbone is not None:
+            model.encoder.backbone.load_state_dict(backbone.state_dict(), strict=False)  # all but the pooler
         return model
 
     @classmethod
@@ -202,18 +216,14 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
 
     def fingerprint(self) -> str:
         """Return a short digest of a sample of every weight, which any training changes."""
-        digest = hashlib.sha256()
-        for weights in self.parameters():
-            digest.update(weights.detach().flatten()[:: 1 + weights.numel() // 256].float().cpu().numpy().tobytes())
-        return digest.hexdigest()[:16]
+        return fingerprint(self)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> None:
         """Save the weights and config. A pipeline also needs the processor, saved to the same folder."""
         self.config.auto_map = dict(MODEL_AUTO_MAP)
-        stub = write_stub(Path(save_directory))
+        write_stub(Path(save_directory))
         super().save_pretrained(save_directory, *args, **kwargs)
-        for weights in Path(save_directory).glob("model*.safetensors"):
-            shutil.copymode(stub, weights)  # safetensors ignores the umask, and lets only the owner read
+        share_weights(Path(save_directory))
 
     def push_to_hub(self, repo_id: str, processor: GanceProcessor | None = None, **options: Any) -> str:
         """Publish the model, its processor and a generated card in one commit, and return the commit's address.
@@ -228,6 +238,12 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
                 raise UsageError("this model came from no checkpoint, so call push_to_hub(repo_id, processor=...)")
             processor = GanceProcessor.from_pretrained(self.name_or_path, token=options.get("token"))
         return push_checkpoint(self, processor, repo_id, **options)
+
+
+def _check_parts(config: GanceConfig) -> None:
+    for field, known in (("encoder_type", ENCODERS), ("decoder_type", DECODERS), ("recurrent_unit", UNITS)):
+        if getattr(config, field) not in known:
+            raise UsageError(f"{field} must be one of {', '.join(known)}, not {getattr(config, field)!r}")
 
 
 def _copy_by_label(old: Tensor, old_axes: list[list[Hashable]], new: Tensor, new_axes: list[list[Hashable]]) -> None:

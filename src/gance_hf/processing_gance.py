@@ -3,11 +3,10 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, Self
 
-from transformers import AutoConfig, AutoTokenizer, BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
+from transformers import BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 
 from .configuration_gance import GanceConfig
 from .data.annotations import Annotations, read_records
@@ -17,18 +16,25 @@ from .data.record import Record
 from .data.schema import infer_labels
 from .data.segmentation import Segmentation, base_language, segment
 from .data.triples import undecided_relations
-from .data.windows import cut_windows
+from .encoders.backbones import is_transformer
 from .errors import DataError, UsageError
-from .layers.indexing import padded
+from .feature_cache import FeatureCache
+from .layers.indexing import padded, padded_tokens, padded_twice
 from .remote_code import PROCESSOR_AUTO_MAP, NeverCopied, write_stub
-
-Example = dict[str, Any]
-"""One window, as lists under the names of the model's arguments."""
+from .subwords import Example, Subwords, load_tokenizer, word_counter
+from .taggers import TransformerTagger, load_tagger, save_taggers, saved_taggers
 
 DEFAULT_WINDOW_TOKENS = 256
 MAX_WINDOW_TOKENS = 512
 _MIN_WINDOW_TOKENS = 8
-_MAX_WORD_TOKENS = 32
+_MAX_WORD_BYTES = 48  # all that ELMo reads
+_WORD_PADDING: dict[str, Any] = {
+    "word_starts": padded,
+    "word_ids": padded,
+    "word_bytes": padded_twice,
+    "word_tags": padded_twice,
+}
+_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 
 
 class GanceProcessor(NeverCopied, ProcessorMixin):
@@ -39,6 +45,8 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
         language: The language code by which sentences are split.
         window_sentences: The most sentences in a window, and so the reach of a relation.
         window_tokens: The most sub-tokens in a window. Longer sentences are read in overlapping pieces.
+        vocabulary: For the "bilstm" encoder, the words that have a vector of their own.
+        taggers: For the "tagged" encoder, "rjieba" or transformers token classifiers, on the Hub or in folders.
     """
 
     def __init__(
@@ -47,6 +55,8 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
         language: str = "en",
         window_sentences: int = 1,
         window_tokens: int = DEFAULT_WINDOW_TOKENS,
+        vocabulary: list[str] | None = None,
+        taggers: Sequence[str | os.PathLike[str]] = (),
     ) -> None:
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise UsageError(f"the tokenizer of {tokenizer.name_or_path} has no vocabulary; is tokenizer.json missing?")
@@ -57,16 +67,21 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
         self.language = base_language(language)
         self.window_sentences = window_sentences
         self.window_tokens = window_tokens
+        self.vocabulary = vocabulary
+        self.taggers = [load_tagger(name) for name in taggers]
         self.auto_map = dict(PROCESSOR_AUTO_MAP)
 
     @classmethod
     def from_encoder_pretrained(cls, name: str | os.PathLike[str], **settings: Any) -> Self:
         """Build the processor for a backbone on the Hub or in a folder. `settings` go to the constructor."""
-        tokenizer = AutoTokenizer.from_pretrained(name)
-        if (positions := getattr(AutoConfig.from_pretrained(name), "max_position_embeddings", None) or 0) > 0:
-            # Not every tokenizer knows its model's limit, and the RoBERTa family reserves two positions.
-            tokenizer.model_max_length = min(tokenizer.model_max_length, positions - 2)
-        return cls(tokenizer, **settings)
+        return cls(load_tokenizer(name) if is_transformer(name) else word_counter(), **settings)
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, **kwargs: Any) -> Any:
+        processor = super().from_pretrained(pretrained_model_name_or_path, **kwargs)
+        hub = {key: kwargs[key] for key in _HUB_OPTIONS if kwargs.get(key) is not None}
+        processor.taggers = saved_taggers(processor._saved_taggers, pretrained_model_name_or_path, **hub)
+        return processor
 
     @classmethod
     def from_dict(cls, processor_dict: dict[str, Any], **kwargs: Any) -> Any:
@@ -75,10 +90,16 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
                 "there is no processor_config.json of gance-hf here. A checkpoint needs its processor saved with it; "
                 "for a plain backbone, call GanceProcessor.from_encoder_pretrained"
             )
-        return super().from_dict(processor_dict, **kwargs)
+        processor = super().from_dict(processor_dict | {"taggers": ()}, **kwargs)
+        processor._saved_taggers = processor_dict.get("taggers", [])  # their weights lie in the checkpoint
+        return processor
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**super().to_dict(), "taggers": [tagger.name for tagger in self.taggers]}
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
         write_stub(Path(save_directory))
+        save_taggers(self.taggers, Path(save_directory))
         return super().save_pretrained(os.fspath(save_directory), *args, **kwargs)
 
     def __call__(self, text: str | Sequence[str], return_tensors: str = "pt") -> BatchFeature:
@@ -101,46 +122,23 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
 
     def windowed(self, segmentations: list[Segmentation]) -> list[Document]:
         """Tokenise and window texts that are already segmented."""
-        budget = self.window_tokens - sum(map(len, self._frame))
-        spellings = [segmentation.spellings() for segmentation in segmentations]
-        tokens = self.tokenize_words(chain.from_iterable(spellings), min(_MAX_WORD_TOKENS, budget // 2))
-        documents = []
-        for segmentation, words in zip(segmentations, spellings, strict=True):
-            word_tokens = [tokens[word] for word in words]
-            sizes = [len(ids) for ids in word_tokens]
-            windows = cut_windows(sizes, segmentation.sentence_starts, self.window_sentences, budget)
-            documents.append(Document(segmentation, word_tokens, windows))
+        documents = self.subwords.documents(segmentations, self.window_sentences, self.window_tokens)
+        if self.vocabulary is not None:
+            known = self._word_ids
+            for document in documents:
+                words = document.segmentation.bare_words()
+                document.word_inputs["word_ids"] = [known.get(word) or known.get(word.lower(), 0) for word in words]
+                document.word_inputs["word_bytes"] = [list(word.encode()[:_MAX_WORD_BYTES]) for word in words]
+        if self.taggers:
+            for document, *tags in zip(documents, *(tagger.tag(segmentations) for tagger in self.taggers), strict=True):
+                document.word_inputs["word_tags"] = list(zip(*tags, strict=True))
         return documents
-
-    def tokenize_words(self, words: Iterable[str], limit: int = _MAX_WORD_TOKENS) -> dict[str, list[int]]:
-        """Map each distinct word to its sub-tokens: at least one, and at most `limit`."""
-        distinct = list(dict.fromkeys(words))
-        if not distinct:
-            return {}
-        encoded = self.tokenizer(
-            distinct,
-            add_special_tokens=False,
-            split_special_tokens=True,
-            return_attention_mask=False,
-            return_token_type_ids=False,
-            verbose=False,
-        )
-        tokens = {}
-        for word, ids in zip(distinct, encoded["input_ids"], strict=True):
-            if ids and ids[0] == self._word_marker and not word.startswith(" "):
-                ids = ids[1:]
-            tokens[word] = ids[:limit] or [self.tokenizer.unk_token_id or 0]
-        return tokens
 
     def examples(self, document: Document) -> list[Example]:
         """Return the model's inputs for each window."""
-        opening, closing = self._frame
         return [
-            {
-                "input_ids": [*opening, *chain.from_iterable(words), *closing],
-                "word_starts": list(accumulate(map(len, words[:-1]), initial=len(opening))),
-            }
-            for words in (document.word_tokens[start:end] for start, end in document.windows)
+            example | {name: values[start:end] for name, values in document.word_inputs.items()}
+            for example, (start, end) in zip(self.subwords.examples(document), document.windows, strict=True)
         ]
 
     def training_examples(self, annotations: Annotations, config: GanceConfig) -> list[Example]:
@@ -173,29 +171,31 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
 
     def collate(self, examples: Sequence[Example], length: int = 1) -> dict[str, Any]:
         """Pad examples into a batch of at least `length` sub-tokens. It serves as a `data_collator`."""
-        input_ids = [example["input_ids"] for example in examples]
-        batch = {
-            "input_ids": padded(input_ids, value=self.tokenizer.pad_token_id or 0, length=length),
-            "attention_mask": padded([[1] * len(ids) for ids in input_ids], value=0, length=length),
-            "word_starts": padded([example["word_starts"] for example in examples]),
-        }
+        batch = padded_tokens([example["input_ids"] for example in examples], self.tokenizer.pad_token_id, length)
+        for key, pad in _WORD_PADDING.items():
+            if key in examples[0]:
+                batch[key] = pad([example[key] for example in examples])
         for key in ("entity_labels", "relation_labels", "undecided_labels", "given_entities"):
             if key in examples[0]:
                 batch[key] = padded([example[key] for example in examples], 3)
         return batch
 
-    @cached_property
-    def _frame(self) -> tuple[list[int], list[int]]:
-        """The special tokens that open and close a sequence."""
-        probe = self.tokenizer("a", return_special_tokens_mask=True)
-        ids, special = probe["input_ids"], probe["special_tokens_mask"]
-        return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
+    def cache_tags(self, folder: str | os.PathLike[str]) -> None:
+        """From now on, keep in `folder` the tags that token classifiers give each window."""
+        for tagger in self.neural_taggers:
+            tagger.cache = FeatureCache(folder, tagger.model)
 
     @cached_property
-    def _word_marker(self) -> int | None:
-        """The lone space that SentencePiece puts before any input, even a word that had none before it."""
-        marker = self.tokenizer.convert_tokens_to_ids("\N{LOWER ONE EIGHTH BLOCK}")
-        return None if marker == self.tokenizer.unk_token_id else marker
+    def subwords(self) -> Subwords:
+        return Subwords(self.tokenizer)
+
+    @property
+    def neural_taggers(self) -> list[TransformerTagger]:
+        return [tagger for tagger in self.taggers if isinstance(tagger, TransformerTagger)]
+
+    @cached_property
+    def _word_ids(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.vocabulary or (), 1)}
 
 
 def _type_ids(records: list[Record], key: str, names: list[str]) -> dict[str, int]:

@@ -43,14 +43,15 @@ def load_benchmark(
     """Load a public benchmark as records.
 
     Args:
-        name: "conll04", "conll04-paper", "ade", "scierc", "webnlg", "webnlg-star", "nyt", "nyt-star" or "duie".
+        name: "conll04", "conll04-paper", "ade", "scierc", "webnlg", "webnlg-star", "nyt", "nyt-star", "nyt11" or
+            "duie".
         data_dir: A folder that holds the files, gzipped or not. By default they are downloaded and checked.
         fold: For "ade", the test fold, from 0 (the default) to 9.
         cache_dir: Where `datasets` keeps downloads and prepared data.
 
     Returns:
-        The splits `train`, `validation` and `test`. ADE has no `validation`, DuIE no `test`, and NYT has `train`
-        only if `data_dir` does.
+        The splits `train`, `validation` and `test`. ADE has no `validation`, DuIE no `test`, NYT11 only `test`, and
+        NYT has `train` only if `data_dir` does.
     """
     if name not in BENCHMARKS:
         raise UsageError(f"there is no benchmark {name!r}; choose from {', '.join(BENCHMARKS)}")

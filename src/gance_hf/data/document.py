@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from .record import Record, Span
 from .segmentation import Segmentation
@@ -17,11 +18,15 @@ Link = tuple[Labelled, Labelled, str]
 
 @dataclass(frozen=True)
 class Document:
-    """A segmented text, the sub-tokens of each of its words, and its windows as ranges of words."""
+    """A segmented text, the sub-tokens of each of its words, and its windows as ranges of words.
+
+    `word_inputs` holds what else an encoder reads: under the name of the model's argument, one value for each word.
+    """
 
     segmentation: Segmentation
     word_tokens: list[list[int]]
     windows: list[Span]
+    word_inputs: dict[str, list[Any]] = field(default_factory=dict)
 
     def over_words(self, entity: Record) -> Labelled:
         """Return an entity over the words it touches."""

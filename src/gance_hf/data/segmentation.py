@@ -4,6 +4,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -62,8 +63,9 @@ class Segmentation:
     def sentences_spanned(self, first: int, end: int) -> int:
         return bisect_right(self.sentence_starts, end - 1) - bisect_right(self.sentence_starts, first) + 1
 
+    @cached_property
     def spellings(self) -> list[str]:
-        """Return each word as prose spells it, with a leading space or none.
+        """Each word as prose spells it, with a leading space or none.
 
         Subword vocabularies tell "Ohio ." from "Ohio.". Spelling both alike lets a model that was trained on a
         tokenised corpus read ordinary text.
@@ -83,6 +85,9 @@ class Segmentation:
             spellings.append(f" {word}" if spaced else word)
             previous, previous_end = word, end
         return spellings
+
+    def bare_words(self) -> list[str]:
+        return [spelling.removeprefix(" ") for spelling in self.spellings]
 
 
 def _touched(spans: list[Span], start: int, end: int) -> Span:
@@ -127,9 +132,14 @@ def split_words(text: str, breaks: Iterable[Span] = ()) -> list[Span]:
     ]
 
 
+def without_surrogates(text: str) -> str:
+    """Blank the halves of surrogate pairs, which libraries written in Rust refuse."""
+    return _SURROGATE.sub(" ", text)
+
+
 def find_sentence_starts(text: str, language: str) -> list[int]:
     """Return the offset at which each sentence starts."""
-    text = _SURROGATE.sub(" ", text)
+    text = without_surrogates(text)
     paragraphs = pairwise([0, *(blank.end() for blank in _BLANK_LINE.finditer(text)), len(text)])
     found = [start + offset for start, end in paragraphs for offset in _sentencex_starts(text[start:end], language)]
     starts = []

@@ -40,3 +40,7 @@ class Decoder(nn.Module, ABC):
     @abstractmethod
     def label_axes(self) -> dict[str, list[list[Hashable]]]:
         """For each parameter that depends on the labels, name the places along its leading axes."""
+
+    def statistics(self) -> dict[str, float]:
+        """Return values for training's trackers to log."""
+        return {}

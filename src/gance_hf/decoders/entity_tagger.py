@@ -1,5 +1,7 @@
 """Find entities, nested ones too, with a stack of BIO taggers."""
 
+from collections.abc import Hashable
+
 import torch
 from torch import Tensor, nn
 
@@ -16,11 +18,13 @@ class EntityTagger(nn.Module):
     def __init__(self, config: GanceConfig) -> None:
         super().__init__()
         types, layers = len(config.entity_types), range(config.entity_layers)
+        self.tag_names: list[Hashable] = ["O", *((prefix, name) for name in config.entity_types for prefix in "BI")]
         self.dropout = nn.Dropout(config.dropout)
-        self.emissions = nn.ModuleList(TagClassifier(config.hidden_size, 2 * types + 1) for _ in layers)
+        self.emissions = nn.ModuleList(TagClassifier(config.hidden_size, len(self.tag_names)) for _ in layers)
         self.crfs = nn.ModuleList(BioCrf(types) for _ in layers)
 
-    def loss(self, words: Tensor, mask: Tensor, entities: list[list[Entity]]) -> Tensor:
+    def tags(self, entities: list[list[Entity]], mask: Tensor) -> Tensor:
+        """Return the tags that spell each window's entities, of shape (layers, batch, words)."""
         tags = torch.full((len(self.crfs), *mask.shape), OUTSIDE)
         for row, window in enumerate(map(sorted, entities)):
             layers = assign_layers([(start, end) for start, end, _ in window])
@@ -28,9 +32,12 @@ class EntityTagger(nn.Module):
                 if layer < len(self.crfs):
                     tags[layer, row, start] = begin_tag(entity_type)
                     tags[layer, row, start + 1 : end] = inside_tag(entity_type)
+        return tags.to(mask.device)
+
+    def loss(self, words: Tensor, mask: Tensor, entities: list[list[Entity]]) -> Tensor:
         losses = [
-            crf.negative_log_likelihood(emissions, layer_tags, mask)
-            for (crf, emissions), layer_tags in zip(self._layers(words), tags.to(words.device), strict=True)
+            crf.negative_log_likelihood(emissions, tags, mask)
+            for (crf, emissions), tags in zip(self._layers(words), self.tags(entities, mask), strict=True)
         ]
         return torch.stack(losses).sum()
 

@@ -1,11 +1,10 @@
 """Score every relation type for every ordered pair of a window's entities."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ..configuration_gance import GanceConfig
-from ..layers.classifier import RelationClassifier
+from ..layers.classifier import SparseClassifier
 from ..layers.indexing import PADDING, range_max, select_rows
 from ..layers.pair_attention import SharedEntityAttention, WordAttention
 
@@ -28,35 +27,17 @@ class PairScorer(nn.Module):
         self.shared_entity_attention = SharedEntityAttention(hidden)
         self.feed_forward = nn.Sequential(nn.Linear(hidden, 2 * hidden), nn.GELU(), nn.Linear(2 * hidden, hidden))
         self.norms = nn.ModuleList(nn.LayerNorm(hidden) for _ in range(4))
-        self.classifier = RelationClassifier(hidden, len(config.relation_types))
-        # Arrays, not buffers: they follow from the config, and `from_pretrained` would leave buffers unfilled.
-        self.symmetric = np.array([name in config.symmetric_types for name in config.relation_types])
-        self.reflexive = np.array([name in config.reflexive_types for name in config.relation_types])
-        self.type_pairs = _permitted_type_pairs(config)
+        self.classifier = SparseClassifier(hidden, len(config.relation_types))
 
-    def forward(self, words: Tensor, word_mask: Tensor, entities: Tensor) -> tuple[Tensor, Tensor]:
-        """Return logits of shape (batch, entities, entities, relation types), and which of them to decide.
-
-        A symmetric type is decided once for each pair, where the head does not come after the tail in `entities`.
-        """
+    def forward(self, words: Tensor, word_mask: Tensor, entities: Tensor) -> Tensor:
+        """Return logits of shape (batch, entities, entities, relation types)."""
         entity_mask = entities[..., 0] != PADDING
         start, end, types = entities.clamp(min=0).unbind(2)  # (batch, entities) each
         pairs = self._pair_vectors(words, start, end, types)  # (batch, entities, entities, hidden)
         pairs = pairs + self.dropout(self.word_attention(self.norms[0](pairs), words, word_mask, start, end))
         pairs = pairs + self.dropout(self.shared_entity_attention(self.norms[1](pairs), entity_mask))
         pairs = pairs + self.dropout(self.feed_forward(self.norms[2](pairs)))
-        logits = self.classifier(self.dropout(self.norms[3](pairs))).float()
-
-        symmetric, reflexive, type_pairs = (
-            torch.from_numpy(rule).to(logits.device) for rule in (self.symmetric, self.reflexive, self.type_pairs)
-        )
-        index = torch.arange(entities.shape[1], device=logits.device)
-        head, tail = index[:, None, None], index[None, :, None]
-        decided = (
-            type_pairs[types[:, :, None], types[:, None]] & (entity_mask[:, :, None] & entity_mask[:, None])[..., None]
-        )
-        decided &= ((head != tail) | reflexive) & ((head <= tail) | ~symmetric)
-        return torch.where(symmetric, (logits + logits.transpose(1, 2)) / 2, logits), decided
+        return self.classifier(self.dropout(self.norms[3](pairs))).float()
 
     def _pair_vectors(self, words: Tensor, start: Tensor, end: Tensor, types: Tensor) -> Tensor:
         edges = torch.cat([select_rows(words, start), select_rows(words, (end - 1).clamp(min=0))], dim=2)
@@ -75,9 +56,3 @@ class PairScorer(nn.Module):
         return nn.functional.gelu(
             as_head[:, :, None] + as_tail[:, None] + self.product_and_between(self.dropout(joint)) + distance
         )
-
-
-def _permitted_type_pairs(config: GanceConfig) -> np.ndarray:
-    """Return booleans of shape (head type, tail type, relation type)."""
-    types, relations = config.entity_types, config.relation_types
-    return np.array([[[config.permits(head, name, tail) for name in relations] for tail in types] for head in types])

@@ -4,8 +4,6 @@ import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from transformers import BertTokenizer
-
 from ..configuration_gance import GanceConfig
 from ..data.document import Document
 from ..data.record import Record
@@ -14,9 +12,11 @@ from ..data.segmentation import Segmentation, segment
 from ..errors import DataError, UsageError
 from ..loading import loading
 from ..processing_gance import GanceProcessor
+from ..subwords import word_counter
 from ..training.arguments import GanceTrainingArguments
 from ..training.backbone import choose_encoder, warn_if_unreadable
 from ..training.preparation import fit_windows
+from ..training.presets import PRESETS
 from ..training.run import training_and_development
 
 logger = logging.getLogger(__name__)
@@ -75,14 +75,12 @@ def _processor(
 ) -> tuple[GanceProcessor, str | None]:
     try:
         with loading("the backbone's tokenizer"):
-            chosen = encoder or choose_encoder(segmentations, language)
+            chosen = encoder or choose_encoder(segmentations, language, PRESETS["default"].encoders)
             processor = GanceProcessor.from_encoder_pretrained(chosen, language=language)
     except UsageError as error:
         if encoder:
             raise
         logger.warning("Counting each word as one sub-token (%s)", str(error).splitlines()[0])
-        # To this vocabulary every word is unknown, and so one token.
-        tokens = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a")
-        return GanceProcessor(BertTokenizer({token: n for n, token in enumerate(tokens)}), language), None
+        return GanceProcessor(word_counter(), language), None
     warn_if_unreadable(processor, segmentations)
     return processor, chosen

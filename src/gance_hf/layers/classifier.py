@@ -14,8 +14,11 @@ class LabelClassifier(nn.Linear):
         return torch.full((self.out_features,), _LOW_BIAS)
 
 
-class RelationClassifier(LabelClassifier):
-    """Silent from the start, since few pairs hold a relation."""
+class SparseClassifier(LabelClassifier):
+    """Silent from the start, since few pairs hold a relation and few words start or end a span."""
+
+    def first_weights(self) -> dict[str, Tensor]:
+        return {"bias": self.silent_bias()}
 
 
 class TagClassifier(LabelClassifier):

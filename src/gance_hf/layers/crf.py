@@ -26,6 +26,9 @@ class BioCrf(nn.Module):
         super().__init__()
         self.transitions = nn.Parameter(torch.zeros(2 * entity_types + 1, 2 * entity_types + 1))  # (from, to)
 
+    def first_weights(self) -> dict[str, Tensor]:
+        return {"transitions": torch.zeros_like(self.transitions)}
+
     def negative_log_likelihood(self, emissions: Tensor, tags: Tensor, mask: Tensor) -> Tensor:
         """Return the loss of each row's `tags`, of shape (batch,)."""
         emissions, transitions = self._constrained(emissions)

@@ -1,14 +1,30 @@
 """Padding and gathering for batches of uneven length."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 PADDING = -100
 """Fills unused places. `transformers.Trainer` pads with the same value when it joins batches."""
+
+_BATCH_TOKENS = {"cpu": 1024}
+_ACCELERATOR_BATCH_TOKENS = 16384
+_LENGTH_STEP = 4
+
+
+def batches_of_one_length(lengths: Sequence[int], limit: int, device: torch.device) -> Iterator[tuple[list[int], int]]:
+    """Yield rows to batch, and their padded length. That length depends on a row alone, and so does its rounding."""
+    by_length = defaultdict(list)
+    for row, length in enumerate(lengths):
+        by_length[min(length + -length % _LENGTH_STEP, limit)].append(row)
+    for length, rows in by_length.items():
+        size = max(1, _BATCH_TOKENS.get(device.type, _ACCELERATOR_BATCH_TOKENS) // length)
+        for start in range(0, len(rows), size):
+            yield rows[start : start + size], length
 
 
 def padded(rows: Sequence[Sequence[Any]], *item_shape: int, value: float = PADDING, length: int = 1) -> Tensor:
@@ -19,6 +35,19 @@ def padded(rows: Sequence[Sequence[Any]], *item_shape: int, value: float = PADDI
         if len(row):
             array[index, : len(row)] = row
     return torch.from_numpy(array)
+
+
+def padded_tokens(input_ids: Sequence[Sequence[int]], pad_token_id: int | None, length: int = 1) -> dict[str, Tensor]:
+    return {
+        "input_ids": padded(input_ids, value=pad_token_id or 0, length=length),
+        "attention_mask": padded([[1] * len(ids) for ids in input_ids], value=0, length=length),
+    }
+
+
+def padded_twice(rows: Sequence[Sequence[Sequence[int]]]) -> Tensor:
+    """As `padded`, for rows whose items are of uneven length too."""
+    width = max(len(item) for row in rows for item in row)
+    return nn.utils.rnn.pad_sequence([padded(row, length=width) for row in rows], True, PADDING)
 
 
 def unpadded(triples: Tensor) -> list[list[tuple[int, int, int]]]:
@@ -33,6 +62,12 @@ def select_rows(vectors: Tensor, index: Tensor) -> Tensor:
     # Unlike advanced indexing, index_select has a backward pass that repeats exactly on several CPU threads.
     picked = vectors.reshape(-1, hidden).index_select(0, (index.flatten(1) + offsets).flatten())
     return picked.view(*index.shape, hidden)
+
+
+def reversed_rows(vectors: Tensor, mask: Tensor) -> Tensor:
+    """Reverse each row of (batch, length, hidden) within its own length, so that padding stays at the end."""
+    positions = torch.arange(mask.shape[1], device=mask.device)
+    return select_rows(vectors, torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions))
 
 
 def range_max(vectors: Tensor, start: Tensor, end: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """Training: from annotated records to a checkpoint."""
 
 from .arguments import GanceTrainingArguments
+from .preparation import build_model
 from .run import TrainingResult, train
 
-__all__ = ["GanceTrainingArguments", "TrainingResult", "train"]
+__all__ = ["GanceTrainingArguments", "TrainingResult", "build_model", "train"]

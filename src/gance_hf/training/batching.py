@@ -5,25 +5,34 @@ import random
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-_EPOCHS = 12
 _MAX_EPOCHS = 100
-_MIN_UPDATES = 600
+_FULL_EPOCH = 50
 _LENGTH_JITTER = 0.1
 
 Batch = list[int]
 
 
 class BatchPlan:
-    """The updates of a whole run, each made of `batches_per_update` batches of example indices."""
+    """The updates of a whole run, each made of `batches_per_update` batches of example indices.
+
+    Unless `epochs` are given there are `usual_epochs`, and more if an epoch has under 50 updates.
+    """
 
     def __init__(
-        self, lengths: Sequence[int], budget: int, batches_per_update: int, epochs: int | None, seed: int
+        self,
+        lengths: Sequence[int],
+        budget: int,
+        batches_per_update: int,
+        epochs: int | None,
+        seed: int,
+        usual_epochs: int = 12,
     ) -> None:
         self.lengths = lengths
         self.budget = budget
         self.batches_per_update = batches_per_update
         self.seed = seed
-        self.epochs = epochs or min(_MAX_EPOCHS, max(_EPOCHS, math.ceil(_MIN_UPDATES / len(self.epoch(0)))))
+        raised = math.ceil(usual_epochs * _FULL_EPOCH / len(self.epoch(0)))
+        self.epochs = epochs or max(usual_epochs, min(_MAX_EPOCHS, raised))
         self.total_updates = sum(len(self.epoch(number)) for number in range(self.epochs))
 
     def updates(self, start: int = 0) -> Iterator[list[Batch]]:

@@ -18,7 +18,7 @@ from ..staging import StagedOutput
 # Files that would be loaded along with the new checkpoint's, if the replaced one left them behind.
 _STALE = re.compile(
     r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?|tokenizer\.(json|model)|vocab\.(txt|json)|merges\.txt"
-    r"|(special_tokens_map|added_tokens)\.json|chat_template\.jinja"
+    r"|(special_tokens_map|added_tokens)\.json|chat_template\.jinja|tagger_\d+"
 )
 
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -20,11 +21,13 @@ from ..evaluation.scores import TASKS, Scores
 from ..evaluation.threshold import THRESHOLDS, choose_threshold
 from ..extraction import Extractor
 from ..modeling_gance import GanceForJointExtraction
-from ..processing_gance import Example, GanceProcessor
+from ..processing_gance import GanceProcessor
+from ..subwords import Example
 from .arguments import GanceTrainingArguments
 from .batching import Batch, BatchPlan
 from .checkpoints import RunFolder
 from .optimization import EmbeddingAdversary, WeightAverage, build_optimizer, default_encoder_rate, set_rates
+from .presets import PRESETS
 
 logger = logging.getLogger(__name__)
 
@@ -75,23 +78,33 @@ class TrainingLoop:
             arguments.gradient_accumulation_steps * accelerator.num_processes,
             arguments.epochs,
             arguments.seed,
+            PRESETS[model.config.preset].epochs,
         )
-        self.encoder_rate = arguments.encoder_learning_rate
-        if self.encoder_rate is None:
-            self.encoder_rate = default_encoder_rate(model.config.encoder_config.hidden_size)
+        assert arguments.head_learning_rate is not None and arguments.adversarial_norm is not None
+        backbone = model.encoder.backbone
+        usual_rate = 0.0 if backbone is None else default_encoder_rate(backbone.config.hidden_size)
+        self.encoder_rate = usual_rate if arguments.encoder_learning_rate is None else arguments.encoder_learning_rate
 
-        # The word embeddings are up to 70% of the weights, and a small data set touches few of them.
-        model.to(accelerator.device).train().get_input_embeddings().requires_grad_(False)
+        model.to(accelerator.device).train()
+        for part in model.encoder.fixed_parts():
+            part.requires_grad_(False)
+        self.decoder = model.decoder
         self.adversary = EmbeddingAdversary(model.get_input_embeddings(), arguments.adversarial_norm)
         self.average = WeightAverage(model)
-        if accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16":
-            model.encoder.backbone.set_attn_implementation("eager")  # sdpa's bf16 backward pass is far slower on CPUs
+        if accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16" and not model.encoder.needs_fp32:
+            backbone.set_attn_implementation("eager")  # sdpa's bf16 backward pass is far slower on CPUs
         # Gradients keep their memory, since on a CPU faulting it in anew costs as much as the arithmetic.
         for _, weights in self.average.pairs:
             weights.grad = torch.zeros_like(weights)
-        optimizer = build_optimizer(model, self.encoder_rate, arguments.head_learning_rate)
+        optimizer = build_optimizer(model, self.encoder_rate, arguments.head_learning_rate, arguments.weight_decay)
         self.model, self.optimizer = accelerator.prepare(model, optimizer)
         accelerator.register_for_checkpointing(self.progress, self.average)
+
+    def cache_features(self, folder: Path) -> None:
+        """Let the frozen backbone and the taggers compute each window once, in training and in evaluation."""
+        self.processor.cache_tags(folder)
+        for model in (self.accelerator.unwrap_model(self.model), self.average.model):
+            model.encoder.cache_features(folder)
 
     def run(self, summary: dict[str, Any]) -> Progress:
         """Train to the end, from the last saved state if there is one. `summary` goes into the saved config."""
@@ -111,7 +124,8 @@ class TrainingLoop:
                 progress.update += 1
                 bar.set_postfix(loss=f"{loss:.2f}", refresh=False)
                 bar.update()
-                self.accelerator.log({"train/loss": loss}, step=progress.update)
+                logged = {"loss": loss, **self.decoder.statistics()}
+                self.accelerator.log({f"train/{key}": value for key, value in logged.items()}, step=progress.update)
                 if progress.update in evaluations:
                     bar.clear()
                     self._evaluate(summary)

@@ -14,7 +14,6 @@ from ..modeling_gance import GanceForJointExtraction
 
 _BASE_RATE, _BASE_WIDTH, _MAX_RATE = 6e-5, 768, 5e-4
 _LAYER_DECAY = 0.95
-_WEIGHT_DECAY = 0.01
 _WARM_UP = 0.1
 _FINAL_RATE = 0.3
 _AVERAGED_SHARE = 1 / 6
@@ -25,9 +24,11 @@ def default_encoder_rate(width: int) -> float:
     return float(min(_MAX_RATE, _BASE_RATE * (_BASE_WIDTH / width) ** 1.5))
 
 
-def build_optimizer(model: GanceForJointExtraction, encoder_rate: float, head_rate: float) -> torch.optim.AdamW:
+def build_optimizer(
+    model: GanceForJointExtraction, encoder_rate: float, head_rate: float, weight_decay: float
+) -> torch.optim.AdamW:
     """AdamW, with the backbone's rate falling from its top layer down."""
-    backbone = dict(model.encoder.backbone.named_parameters())
+    backbone = {} if model.encoder.backbone is None else dict(model.encoder.backbone.named_parameters())
     layers = {name: int(match[1]) + 1 for name in backbone if (match := re.search(r"\.(\d+)\.", name))}
     top = max(layers.values(), default=0)
     rates = {
@@ -37,7 +38,7 @@ def build_optimizer(model: GanceForJointExtraction, encoder_rate: float, head_ra
     groups = defaultdict(list)
     for weights in model.parameters():
         if weights.requires_grad:
-            groups[rates.get(weights, head_rate), _WEIGHT_DECAY if weights.ndim > 1 else 0.0].append(weights)
+            groups[rates.get(weights, head_rate), weight_decay if weights.ndim > 1 else 0.0].append(weights)
     return torch.optim.AdamW(
         [{"params": members, "peak_lr": rate, "weight_decay": decay} for (rate, decay), members in groups.items()],
         fused=True,

@@ -1,6 +1,7 @@
 """Build the model and processor that fit the training data."""
 
 import logging
+import os
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -8,16 +9,21 @@ from typing import Any
 import torch
 
 from ..configuration_gance import GanceConfig
+from ..data.annotations import Annotations, read_records
 from ..data.document import Document
 from ..data.record import Record, offset_pairs
 from ..data.schema import assign_layers, infer_labels, infer_reach, relation_extents
 from ..data.segmentation import Segmentation, base_language, segment
 from ..data.windows import windows_holding
-from ..loading import load_checkpoint, loading
+from ..encoders.elmo import ElmoConfig
+from ..errors import UsageError
+from ..loading import load_checkpoint
 from ..modeling_gance import GanceForJointExtraction
-from ..processing_gance import MAX_WINDOW_TOKENS, Example, GanceProcessor
-from .arguments import PRESETS, GanceTrainingArguments
-from .backbone import choose_encoder, warn_if_unreadable
+from ..processing_gance import MAX_WINDOW_TOKENS, GanceProcessor
+from ..subwords import Example
+from .arguments import GanceTrainingArguments
+from .assembly import assemble
+from .backbone import warn_if_unreadable
 
 logger = logging.getLogger(__name__)
 
@@ -32,25 +38,44 @@ OBSTACLES = {
 """Why an annotation cannot be learnt as it stands."""
 
 
+def build_model(annotations: Annotations, **settings: Any) -> tuple[GanceForJointExtraction, GanceProcessor]:
+    """Return the untrained model and the processor that `train` would start from, for a training loop of your own.
+
+    Args:
+        annotations: The training data, from which labels, vocabulary and windows are taken.
+        settings: Fields of `GanceTrainingArguments`, such as `preset` and `encoder`.
+    """
+    records = read_records(annotations)
+    return prepare(records, records, GanceTrainingArguments.from_keywords(settings))[:2]
+
+
 def prepare(
-    training: list[Record], annotated: list[Record], arguments: GanceTrainingArguments
+    training: list[Record],
+    annotated: list[Record],
+    arguments: GanceTrainingArguments,
+    feature_cache: str | os.PathLike[str] | None = None,
+    device: torch.device | str = "cpu",
 ) -> tuple[GanceForJointExtraction, GanceProcessor, list[Example]]:
     """Return a model for the labels of `annotated`, its processor, and the examples of `training`."""
     labels = infer_labels(annotated, arguments.symmetric_types)
     if arguments.checkpoint:
         model, processor = load_checkpoint(arguments.checkpoint)
+        if arguments.preset not in (None, model.config.preset):
+            raise UsageError(f"{arguments.checkpoint} has the preset {model.config.preset}, and fine-tuning keeps it")
         model = model.to(torch.float32).with_labels(**_merged_labels(labels, model.config))
         processor.language = base_language(arguments.language or processor.language)
         segmentations = [segment(record, processor.language) for record in training]
     else:
         language = base_language(arguments.language or DEFAULT_LANGUAGE)
         segmentations = [segment(record, language) for record in training]
-        with loading("the backbone"):
-            encoder = arguments.encoder or choose_encoder(segmentations, language)
-            processor = GanceProcessor.from_encoder_pretrained(encoder, language=language)
-            model = GanceForJointExtraction.from_encoder_pretrained(encoder, **PRESETS[arguments.preset], **labels)
-    warn_if_unreadable(processor, segmentations)
+        model, processor = assemble(arguments, labels, segmentations, language)
+    if model.config.encoder_config is not None and not isinstance(model.config.encoder_config, ElmoConfig):
+        warn_if_unreadable(processor, segmentations)
 
+    for tagger in processor.neural_taggers:
+        tagger.model.to(device)
+    if feature_cache:
+        processor.cache_tags(feature_cache)
     documents = fit_windows(processor, training, segmentations)
     _report_unlearnable(training, documents, model.config.entity_layers)
     return model, processor, processor.labelled(training, documents, model.config)

@@ -6,7 +6,7 @@ import logging
 import os
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from accelerate.utils import set_seed
 from ..data.annotations import Annotations, read_records
 from ..data.record import Record
 from ..data.splitting import split_off_development
-from ..errors import DataError, TrainingError, UsageError
+from ..errors import DataError, TrainingError
 from ..evaluation.scores import Scores
 from ..hub import create_repository
 from ..modeling_gance import GanceForJointExtraction
@@ -47,6 +47,7 @@ def train(
     overwrite: bool = False,
     report_to: Sequence[Any] = (),
     push_to_hub: str | None = None,
+    feature_cache: str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> TrainingResult:
     """Train an extractor and save its best checkpoint.
@@ -60,16 +61,13 @@ def train(
         overwrite: Replace an existing checkpoint; without `resume`, also drop an unfinished run.
         report_to: Accelerate trackers, as names such as "tensorboard" or as objects. Logs go to `<output_dir>.logs`.
         push_to_hub: A repository to publish the checkpoint to.
+        feature_cache: A folder that keeps the output of frozen backbones and taggers for later runs.
         settings: Fields of `GanceTrainingArguments`, such as `encoder`, `epochs` and `seed`.
 
     Example:
         >>> train("annotations.jsonl", output_dir="my-model").scores["relations_strict"]["micro"]["f1"]
     """
-    known = [field.name for field in fields(GanceTrainingArguments)]
-    if unknown := sorted(settings.keys() - set(known)):
-        raise UsageError(f"unknown settings {unknown}; there are {', '.join(known)}")
-    paths = {key: os.fspath(settings[key]) for key in ("encoder", "checkpoint") if settings.get(key)}
-    arguments = GanceTrainingArguments(**(settings | paths))
+    arguments = GanceTrainingArguments.from_keywords(settings)
     annotated = read_records(train_data, "train_data", format)
     training, development = training_and_development(annotated, dev_data, format, arguments.seed)
     folder = RunFolder(output_dir, overwrite, resume)
@@ -81,10 +79,13 @@ def train(
             if push_to_hub:
                 create_repository(push_to_hub)  # a missing token should show now, not in an hour
         set_seed(arguments.seed)
-        model, processor, examples = prepare(training, annotated, arguments)
+        model, processor, examples = prepare(training, annotated, arguments, feature_cache, accelerator.device)
+        arguments = arguments.completed(model.config.preset)
         loop = TrainingLoop(model, processor, examples, development, arguments, accelerator, folder)
 
         used = {key: value for key, value in asdict(arguments).items() if isinstance(value, int | float)} | {
+            "preset": arguments.preset,
+            **arguments.model_settings,
             "epochs": loop.plan.epochs,
             "encoder_learning_rate": float(f"{loop.encoder_rate:.3g}"),
             "mixed_precision": str(accelerator.mixed_precision),
@@ -96,7 +97,7 @@ def train(
             "settings": used,
         }
         run = used | {
-            "preset": arguments.preset,
+            "taggers": [tagger.name for tagger in processor.taggers],
             "language": processor.language,
             "symmetric_types": model.config.symmetric_types,
             "starting weights": model.fingerprint(),
@@ -105,6 +106,7 @@ def train(
         }
         with folder.working(run) if is_main else nullcontext():
             accelerator.wait_for_everyone()
+            loop.cache_features(Path(feature_cache or folder.work / "features"))
             accelerator.init_trackers(folder.path.name, used)
             if is_main:
                 _announce(loop, summary)
@@ -177,7 +179,7 @@ def _announce(loop: TrainingLoop, summary: dict[str, Any]) -> None:
     logger.info(
         "Training %s on %d records, with %d more for development: %d entity types, %d relation types, "
         "windows of %d sentence(s), %d epochs on %s.",
-        config.encoder_config.name_or_path,
+        config.backbone_name or "a model without a backbone",
         summary["training"]["records"],
         summary["development"]["records"],
         len(config.entity_types),

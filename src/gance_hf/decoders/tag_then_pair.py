@@ -1,0 +1,66 @@
+"""What the decoders share that tag entities first, and then score their pairs."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Iterator
+
+from torch import Tensor
+
+from ..configuration_gance import GanceConfig
+from ..layers.indexing import padded
+from .base import Decoder, Entity, Prediction
+from .entity_tagger import EntityTagger
+from .rules import RelationRules
+
+_PAIRS_AT_ONCE = 1024
+
+
+class TagThenPairDecoder(Decoder):
+    """A relation's score is the probability of the relation times those of its two entities."""
+
+    def __init__(self, config: GanceConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.rules = RelationRules(config)
+        self.tagger = EntityTagger(config)
+
+    @abstractmethod
+    def pair_logits(self, words: Tensor, mask: Tensor, entities: Tensor) -> Tensor:
+        """Return logits of shape (batch, head, tail, relation types), for `entities` of shape (batch, entities, 3)."""
+
+    def decode(
+        self, words: Tensor, mask: Tensor, threshold: float, given: list[list[Entity]] | None
+    ) -> list[Prediction]:
+        found = self.tagger.decode(words, mask) if given is None else [dict.fromkeys(window, 1.0) for window in given]
+        predictions: list[Prediction] = [(window, {}) for window in found]
+        for rows, logits, decided in self.score_pairs(words, mask, [list(window) for window in found]):
+            certainty = padded([list(found[row].values()) for row in rows], value=0.0).to(logits.device)
+            scores = logits.sigmoid() * (certainty[:, :, None] * certainty[:, None])[..., None]
+            chosen = decided & (scores >= threshold)
+            for (index, head, tail, relation_type), score in zip(
+                chosen.nonzero().tolist(), scores[chosen].tolist(), strict=True
+            ):
+                predictions[rows[index]][1][head, tail, relation_type] = score
+        return predictions
+
+    def score_pairs(
+        self, words: Tensor, mask: Tensor, entities: list[list[Entity]]
+    ) -> Iterator[tuple[list[int], Tensor, Tensor]]:
+        """Score windows in groups of like entity count, so that a crowded one does not pad all the others' grids."""
+        if not self.config.relation_types:
+            return
+        rows = sorted((row for row in range(len(entities)) if entities[row]), key=lambda row: -len(entities[row]))
+        while rows:
+            size = max(1, _PAIRS_AT_ONCE // len(entities[rows[0]]) ** 2)
+            group, rows = rows[:size], rows[size:]
+            spans = padded([entities[row] for row in group], 3).to(words.device)
+            logits = self.pair_logits(words[group], mask[group], spans)
+            yield group, self.rules.symmetrised(logits), self.rules.decided(spans)
+
+    def label_axes(self) -> dict[str, list[list[Hashable]]]:
+        relation_types: list[Hashable] = [*self.config.relation_types]
+        axes = {"scorer.classifier.weight": [relation_types], "scorer.classifier.bias": [relation_types]}
+        tags = self.tagger.tag_names
+        for layer in range(self.config.entity_layers):
+            axes[f"tagger.emissions.{layer}.weight"] = axes[f"tagger.emissions.{layer}.bias"] = [tags]
+            axes[f"tagger.crfs.{layer}.transitions"] = [tags, tags]
+        return axes

@@ -1,0 +1,31 @@
+"""Learned weights for the losses of several tasks."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+
+class UncertaintyWeighting(nn.Module):
+    """Equations 20 and 21 of GANCE: each loss counts as `loss / (2 sigma**2) + log(sigma)`.
+
+    That sum is least where a loss's weight is `1 / (2 loss)`, so a task that is learnt by heart gets an ever larger
+    one. `max_weight` stops that.
+    """
+
+    def __init__(self, tasks: int, max_weight: float | None = None) -> None:
+        super().__init__()
+        self.log_sigma = nn.Parameter(torch.zeros(tasks))
+        self.least_log_sigma = -math.inf if max_weight is None else -math.log(2 * max_weight) / 2
+
+    def first_weights(self) -> dict[str, Tensor]:
+        return {"log_sigma": torch.zeros_like(self.log_sigma)}
+
+    def forward(self, losses: Tensor) -> Tensor:
+        return (self.weights() * losses + self._bounded()).sum()
+
+    def weights(self) -> Tensor:
+        return (-2 * self._bounded()).exp() / 2
+
+    def _bounded(self) -> Tensor:
+        return self.log_sigma.clamp(min=self.least_log_sigma)

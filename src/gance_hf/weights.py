@@ -1,0 +1,21 @@
+"""Chores on a model's weights."""
+
+import hashlib
+import shutil
+from pathlib import Path
+
+from torch import nn
+
+
+def fingerprint(module: nn.Module) -> str:
+    """Return a short digest of a sample of every weight, which any training changes."""
+    digest = hashlib.sha256()
+    for weights in module.parameters():
+        digest.update(weights.detach().flatten()[:: 1 + weights.numel() // 256].float().cpu().numpy().tobytes())
+    return digest.hexdigest()[:16]
+
+
+def share_weights(folder: Path) -> None:
+    """Give weights their config's permissions. safetensors ignores the umask, and lets only the owner read."""
+    for weights in folder.glob("model*.safetensors"):
+        shutil.copymode(folder / "config.json", weights)
