@@ -33,13 +33,13 @@ def backbone(backbone_of):
 
 
 @pytest.fixture(scope="session")
-def tagger(backbone_of, tmp_path_factory):
-    folder, source = tmp_path_factory.mktemp("tagger"), backbone_of("bert")
+def tagger(backbone, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tagger")
     torch.manual_seed(0)
-    AutoModelForTokenClassification.from_config(AutoConfig.from_pretrained(source, num_labels=5)).save_pretrained(
+    AutoModelForTokenClassification.from_config(AutoConfig.from_pretrained(backbone, num_labels=5)).save_pretrained(
         folder
     )
-    AutoTokenizer.from_pretrained(source).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(backbone).save_pretrained(folder)
     return folder
 
 

@@ -87,7 +87,9 @@ def test_a_model_on_elmo_trains_and_reloads_without_its_files(tmp_path):
 def test_files_that_do_not_fit_are_refused(tmp_path):
     shutil.copy(FOLDER / "lm_weights.hdf5", tmp_path)
     options = json.loads((FOLDER / "options.json").read_bytes())
-    for content, message in [({}, "lacks 'char_cnn'"), (options | {"lstm": options["lstm"] | {"dim": 8}}, "not hold")]:
+    changes = [({"dim": 8}, "not hold"), ({"n_layers": 1}, "not hold"), ({"dim": "64"}, "not ELMo's options")]
+    cases = [(options | {"lstm": options["lstm"] | change}, message) for change, message in changes]
+    for content, message in [({}, "lacks 'char_cnn'"), ([], "not ELMo's options"), *cases]:
         (tmp_path / "options.json").write_text(json.dumps(content))
         with pytest.raises(gance_hf.UsageError, match=message):
             gance_hf.build_model(corpus(5), preset="gance", encoder=tmp_path)

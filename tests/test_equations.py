@@ -97,6 +97,9 @@ def test_equations_20_and_21_uncertainty(words):
     assert printed(torch.tensor(losses)).item() == pytest.approx(wanted)
     assert printed.weights().tolist() == pytest.approx([0.125, 50])
     assert bounded.weights().tolist() == pytest.approx([0.125, 2])
+    with torch.enable_grad():
+        bounded(torch.tensor([3.0, 3.0])).backward()
+    assert bounded.log_sigma.grad[1] < 0  # a weight at its bound can fall again
 
 
 @pytest.mark.parametrize("off", [None, "token_attention", "label_gate", "fusion_attention"])

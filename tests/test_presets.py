@@ -26,6 +26,7 @@ TWO_SUBJECTS = (
 )
 QUICK = {"epochs": 8, "batch_tokens": 96, "encoder_learning_rate": 3e-3, "precision": "fp32"}
 SMALL = {"hidden_size": 64, "dropout": 0.1}
+GANCE = {"preset": "gance", "epochs": 12, "batch_tokens": 48, "precision": "fp32", "model_settings": {"dropout": 0.1}}
 
 
 def extractor(model, processor):
@@ -64,7 +65,7 @@ def test_any_encoder_works_with_any_decoder(backbone, tagger, tmp_path, encoder,
 def test_the_cascade_learns_untyped_triples_and_finds_every_subject(backbone, tagger, tmp_path):
     rows = [{"text": r["text"], "triple_list": sorted(triples(r))} for r in corpus(150, patterns=[TWO_SUBJECTS])]
     source = shutil.copytree(tagger, tmp_path / "tagger")
-    command = ["train", write_jsonl(tmp_path / "triples.jsonl", rows), "--output", tmp_path / "model", "--epochs", 10]
+    command = ["train", write_jsonl(tmp_path / "triples.jsonl", rows), "--output", tmp_path / "model", "--epochs", 16]
     command += ["--preset", "cascade", "--encoder", backbone, "--tagger", source, "--batch-tokens", 96]
     command += ["--set", "xception=True", "--set", "recurrent_unit=gru", "--set", "hidden_size=64"]
     assert main([*map(str, command), "--set", "dropout=0.1", "--head-learning-rate", "5e-3"]) == 0
@@ -101,7 +102,7 @@ def test_tags_come_from_the_raw_text_and_cover_long_sentences(backbone, tagger):
     (labelled,) = processor.training_examples(corpus(1), model.config)
     assert processor(corpus(1)[0]["text"])["word_tags"][0].tolist() == list(map(list, labelled["word_tags"]))
     text = "Darwin lives in Ohio"
-    inputs = AutoTokenizer.from_pretrained(tagger)(text, return_tensors="pt")
+    inputs = AutoTokenizer.from_pretrained(tagger)(f" {text}", return_tensors="pt")
     best = AutoModelForTokenClassification.from_pretrained(tagger)(**inputs).logits.argmax(2)[0]
     short, long = processor.taggers[0].tag([segment({"text": item}, "en") for item in (text, f"{text} " * 100)])
     assert short == [best[inputs.word_ids().index(word)] for word in range(4)]
@@ -126,10 +127,11 @@ def test_frozen_features_are_computed_once_and_change_nothing(backbone, tmp_path
 
     monkeypatch.setattr(bilstm, "word_states", counted)
     data = list({record["text"]: record for record in corpus(100)}.values())
-    settings = QUICK | {"preset": "gance", "encoder": backbone, "feature_cache": tmp_path / "features"}
+    settings = GANCE | {"encoder": backbone, "feature_cache": tmp_path / "features"}
     for name in ("first", "second"):
         gance_hf.train(data[10:], data[:10], output_dir=tmp_path / name, **settings)
         assert len(windows) == len(data)
+    next((tmp_path / "features").rglob("*.npy")).write_bytes(b"")
     assert len({(tmp_path / name / "model.safetensors").read_bytes() for name in ("first", "second")}) == 1
 
     extract = pipeline("joint-extraction", model=str(tmp_path / "first"), precision="fp32")
@@ -146,7 +148,7 @@ def test_the_backbone_learns_only_if_it_is_not_frozen(backbone, frozen):
     model, processor = build_model(
         corpus(5), preset="gance", encoder=backbone, model_settings={"freeze_backbone": frozen}
     )
-    model.train()(**processor.collate(processor.training_examples(corpus(5), model.config))).loss.backward()
+    model(**processor.collate(processor.training_examples(corpus(5), model.config))).loss.backward()
     assert model.encoder.backbone.training != frozen
     assert {weights.grad is None for weights in model.encoder.backbone.parameters()} == {frozen}
     assert model.encoder.mix.logits.grad.any()
@@ -155,7 +157,7 @@ def test_the_backbone_learns_only_if_it_is_not_frozen(backbone, frozen):
 @pytest.mark.parametrize(
     "content",
     [
-        "the 1 0 0\nOhio 0 1 0\n. . . 5 5 5\nlives 0 0 1e0\n",
+        "the 1 0 0\n\xa0 2 2 2\n\x85 3 3 3\nOhio 0 1 0\n. . . 5 5 5\nlives 0 0 1e0\n",
         "4 3\nthe 1 0 0 \nOhio 0 1 0 \n. . . 5 5 5 \nlives 0 0 1 \n",
         "\ufeff4 3\r\nthe\t1\t0\t0\r\n\r\nOhio 0  1 0\r\n. . . 5 5 5\r\nlives 0 0 1",
     ],
@@ -187,7 +189,7 @@ def test_broken_word_vectors_are_refused(tmp_path, content, message):
 
 def test_a_model_without_a_backbone_trains_and_is_fine_tuned_as_its_preset(tmp_path, caplog):
     caplog.set_level(logging.WARNING)
-    gance_hf.train(corpus(100), output_dir=tmp_path / "first", preset="gance", encoder="none", **QUICK)
+    gance_hf.train(corpus(100), output_dir=tmp_path / "first", encoder="none", **GANCE)
     result = gance_hf.train(corpus(100), output_dir=tmp_path / "second", checkpoint=tmp_path / "first", epochs=4)
     assert not caplog.text
     assert result.scores["relations_strict"]["micro"]["f1"] > 0.8
@@ -207,6 +209,7 @@ def test_a_model_without_a_backbone_trains_and_is_fine_tuned_as_its_preset(tmp_p
         ({"model_settings": {"dropout": 1}}, "under 1"),
         ({"model_settings": {"decoder_type": "other"}}, "must be one of"),
         ({"word_vectors": "vectors.txt"}, "only the gance"),
+        ({"preset": "gance", "word_vectors": "vectors.txt", "model_settings": {"word_size": 5}}, "their own width"),
         ({"taggers": "rjieba"}, "only the cascade"),
         ({"encoder": "none"}, "needs a transformer"),
     ],

@@ -28,11 +28,11 @@ owner, name = {
 }[kind]
 save, saves = getattr(owner, name), []
 
-def save_and_die(self, folder):
-    save(self, folder)
+def save_and_die(self, folder, **options):
+    save(self, folder, **options)
     saves.append(folder)
     if len(saves) == {"state": 4, "best": 2}[kind]:
-        os.truncate(Path(folder) / "model.safetensors", 1000)
+        os.truncate(Path(folder) / {"state": "pytorch_model.bin", "best": "model.safetensors"}[kind], 1000)
         os.kill(os.getpid(), signal.SIGKILL)
 
 setattr(owner, name, save_and_die)

@@ -69,7 +69,7 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
 
     def __init__(self, config: GanceConfig) -> None:
         config.check_labels()
-        _check_parts(config)
+        check_parts(config)
         super().__init__(config)
         self.encoder = ENCODERS[config.encoder_type](config)
         self.decoder = DECODERS[config.decoder_type](config)
@@ -77,8 +77,8 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
 
     def _init_weights(self, module: nn.Module) -> None:
         super()._init_weights(module)
-        if hasattr(module, "first_weights"):  # a layer of ours that starts in a way of its own
-            for name, weights in module.first_weights().items():
+        if first_weights := getattr(module, "first_weights", None):  # a layer of ours that starts in a way of its own
+            for name, weights in first_weights().items():
                 init.copy_(module.get_parameter(name), weights)
         elif self.config.fan_in_init and isinstance(module, nn.Linear | nn.Conv1d):
             init.normal_(module.weight, std=module.weight[0].numel() ** -0.5)
@@ -240,7 +240,7 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
         return push_checkpoint(self, processor, repo_id, **options)
 
 
-def _check_parts(config: GanceConfig) -> None:
+def check_parts(config: GanceConfig) -> None:
     for field, known in (("encoder_type", ENCODERS), ("decoder_type", DECODERS), ("recurrent_unit", UNITS)):
         if getattr(config, field) not in known:
             raise UsageError(f"{field} must be one of {', '.join(known)}, not {getattr(config, field)!r}")

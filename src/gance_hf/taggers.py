@@ -73,7 +73,7 @@ class TransformerTagger(Tagger):
         self.model, report = AutoModelForTokenClassification.from_pretrained(
             source, **options, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
         )
-        if report["missing_keys"]:
+        if report["missing_keys"] or any("Sequence" in kind for kind in self.model.config.architectures or ()):
             raise UsageError(f"{name} is not a trained token classifier, so it cannot serve as a tagger")
         self.subwords = Subwords(load_tokenizer(source, **options))
         self.tag_count = self.model.config.num_labels

@@ -27,10 +27,10 @@ def read_word_vectors(path: Path, wanted: Iterable[str]) -> tuple[list[str], np.
     vectors: dict[str, np.ndarray] = {}
     size = total = 0
     for number, line in numbered_lines(path):
-        if not (line := line.replace("\t", " ").strip(" \r\n")):
+        if not (line := line.replace("\t", " ").rstrip(" \r\n")):
             continue
         if not size:
-            fields = line.split()
+            fields = _fields(line)
             if len(fields) == 2 and all(map(str.isdecimal, fields)):  # word2vec opens with its count and width
                 size = int(fields[1])
                 continue
@@ -45,12 +45,18 @@ def read_word_vectors(path: Path, wanted: Iterable[str]) -> tuple[list[str], np.
     return list(vectors), np.stack(list(vectors.values()))
 
 
+def _fields(line: str) -> list[str]:
+    """Split at plain spaces alone: in published files, some words are spaces of other kinds."""
+    return [field for field in line.split(" ") if field]
+
+
 def _entry(line: str, size: int, place: str) -> tuple[str, np.ndarray]:
-    word, *numbers = line.rsplit(None, size)  # GloVe has a few words with spaces in them
+    fields = _fields(line)
+    word, numbers = " ".join(fields[:-size]), fields[-size:]  # GloVe has a few words with spaces in them
     try:
         vector = np.array(numbers, dtype=np.float32)
     except ValueError:
         vector = np.empty(0, np.float32)
-    if not size or len(vector) != size or not np.isfinite(vector).all():
+    if not word or len(vector) != size or not np.isfinite(vector).all():
         raise DataError(f"{place}: expected a word and {size or 'its'} numbers, as in a word2vec or GloVe text file")
     return word, vector

@@ -10,10 +10,11 @@ from torch import Tensor, nn
 from ..configuration_gance import GanceConfig
 from ..errors import UsageError
 from ..layers.classifier import LabelClassifier
+from ..layers.indexing import padded
 from ..layers.self_attention import SelfAttention
 from .base import Decoder, Entity, Gold, Prediction
 from .rules import RelationRules
-from .span_pointer import Span, SpanPointer, pointed_spans, pointer_loss, span_scores
+from .span_pointer import Span, SpanPointer, given_spans, pointed_spans, pointer_loss
 
 Place = tuple[int, int, int]
 """Window, first word and end word (exclusive)."""
@@ -80,17 +81,16 @@ class CascadeDecoder(Decoder):
         self, words: Tensor, mask: Tensor, threshold: float, given: list[list[Entity]] | None
     ) -> list[Prediction]:
         logits, states = self.subjects(words, mask)
-        if given is None:
-            found = pointed_spans(logits, mask)
-        else:
-            found = span_scores(logits, [(row, a, b, 0) for row, window in enumerate(given) for a, b, _ in window])
+        spans = None if given is None else padded(given, 3).to(words.device)
+        found = pointed_spans(logits, mask) if spans is None else given_spans(logits, spans)
         certainty = {span[:3]: score for span, score in found.items()}
 
         triples: dict[Triple, float] = {}
         for subjects, logits, visible in self._objects(words, mask, states, list(certainty)):
-            objects = (
-                pointed_spans(logits, visible) if given is None else span_scores(logits, self._all(subjects, given))
-            )
+            if spans is None:
+                objects = pointed_spans(logits, visible)
+            else:
+                objects = given_spans(logits, spans[[row for row, _, _ in subjects]], threshold)
             for (index, start, end, kind), score in objects.items():
                 subject = subjects[index]
                 triples[subject, (subject[0], start, end), kind] = certainty[subject] * score
@@ -119,14 +119,6 @@ class CascadeDecoder(Decoder):
             some = subjects[first : first + _SUBJECTS_AT_ONCE]
             logits, visible = self.objects(words, mask, states, some)
             yield some, logits, visible
-
-    def _all(self, subjects: list[Place], given: list[list[Entity]]) -> list[Span]:
-        """Return every given entity as an object of every subject in its window, under every relation type."""
-        return [
-            (index, start, end, kind)
-            for index, (row, _, _) in enumerate(subjects)
-            for (start, end, _), kind in product(given[row], range(len(self.config.relation_types)))
-        ]
 
     def _entities(self, states: Tensor, triples: dict[Triple, float]) -> list[dict[Entity, float]]:
         """Give each span the score of its best relation, and the likeliest type that this relation allows."""

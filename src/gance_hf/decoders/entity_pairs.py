@@ -4,9 +4,9 @@ from collections.abc import Hashable
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ..configuration_gance import GanceConfig
+from ..layers.classifier import flag_loss
 from .base import Entity, Gold
 from .pair_scorer import PairScorer
 from .tag_then_pair import TagThenPairDecoder
@@ -27,8 +27,8 @@ class EntityPairDecoder(TagThenPairDecoder):
             entities = [known + _near_miss(known, length) for known, length in zip(entities, lengths, strict=True)]
         for rows, logits, decided in self.score_pairs(words, mask, entities):
             holds = self.rules.marked([gold[row].relations for row in rows], logits)
-            counts = decided & (holds | ~self.rules.marked([gold[row].undecided for row in rows], logits))
-            loss = loss + binary_cross_entropy_with_logits(logits, holds.float(), counts.float(), reduction="sum")
+            undecided = self.rules.marked([gold[row].undecided for row in rows], logits)
+            loss = loss + flag_loss(logits, decided, holds, undecided)
         return loss
 
     def pair_logits(self, words: Tensor, mask: Tensor, entities: Tensor) -> Tensor:

@@ -4,9 +4,9 @@ from collections.abc import Hashable
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ..configuration_gance import GanceConfig
+from ..layers.classifier import flag_loss
 from ..layers.gate import LabelGate
 from ..layers.indexing import select_rows, unpadded
 from ..layers.selection import SelectionScorer
@@ -78,8 +78,7 @@ class SelectionDecoder(TagThenPairDecoder):
         logits = self.rules.symmetrised(logits)
         holds = self.rules.marked([_at_last_words(window.entities, window.relations) for window in gold], logits)
         undecided = self.rules.marked([_at_last_words(window.entities, window.undecided) for window in gold], logits)
-        counts = (mask[:, :, None] & mask[:, None])[..., None] & (holds | ~undecided)
-        return binary_cross_entropy_with_logits(logits, holds.float(), counts.float(), reduction="sum")
+        return flag_loss(logits, (mask[:, :, None] & mask[:, None])[..., None], holds, undecided)
 
 
 def _at_last_words(entities: list[Entity], relations: list[Relation]) -> list[Relation]:

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ..configuration_gance import GanceConfig
-from ..layers.classifier import SparseClassifier
+from ..layers.classifier import SparseClassifier, flag_loss
+from ..layers.indexing import PADDING, select_rows
 from ..layers.recurrent import BiRnn
 
 Span = tuple[int, int, int, int]
@@ -37,9 +37,7 @@ class SpanPointer(nn.Module):
 
 def pointer_loss(logits: Tensor, mask: Tensor, spans: Iterable[Span], undecided: Iterable[Span]) -> Tensor:
     """Binary cross-entropy over every flag, but those that only `undecided` spans would raise."""
-    raised = _flags(spans, logits)
-    counts = mask[:, :, None, None] & (raised | ~_flags(undecided, logits))
-    return binary_cross_entropy_with_logits(logits, raised.float(), counts.float(), reduction="sum")
+    return flag_loss(logits, mask[:, :, None, None], _flags(spans, logits), _flags(undecided, logits))
 
 
 def _flags(spans: Iterable[Span], logits: Tensor) -> Tensor:
@@ -56,12 +54,22 @@ def pointed_spans(logits: Tensor, mask: Tensor) -> dict[Span, float]:
     positions = torch.arange(length, device=logits.device)[:, None]
     nearest_end = torch.where(ends, positions, length).flip(1).cummin(1).values.flip(1)
     row, start, kind = (starts & (nearest_end < length)).nonzero(as_tuple=True)
-    spans = torch.stack([row, start, nearest_end[row, start, kind] + 1, kind], dim=1)
-    return span_scores(logits, [(row, start, end, kind) for row, start, end, kind in spans.tolist()])
+    last = nearest_end[row, start, kind]
+    return _listed([row, start, last + 1, kind], _both(logits[row, start, kind, 0], logits[row, last, kind, 1]))
 
 
-def span_scores(logits: Tensor, spans: list[Span]) -> dict[Span, float]:
-    """A score is the geometric mean of the two flags' probabilities, since they are far from independent."""
-    row, start, end, kind = torch.tensor(spans, dtype=torch.long, device=logits.device).view(-1, 4).unbind(1)
-    scores = (logits[row, start, kind, 0].sigmoid() * logits[row, end - 1, kind, 1].sigmoid()).sqrt()
-    return dict(zip(spans, scores.tolist(), strict=True))
+def given_spans(logits: Tensor, entities: Tensor, least: float = 0.0) -> dict[Span, float]:
+    """Return the spans of `entities`, padded to (rows, entities, 3), under each kind that scores at least `least`."""
+    start, last = entities[..., 0].clamp(min=0), (entities[..., 1] - 1).clamp(min=0)
+    scores = _both(select_rows(logits[..., 0], start), select_rows(logits[..., 1], last))  # (rows, entities, kinds)
+    row, entity, kind = ((scores >= least) & (entities[..., :1] != PADDING)).nonzero(as_tuple=True)
+    return _listed([row, start[row, entity], last[row, entity] + 1, kind], scores[row, entity, kind])
+
+
+def _listed(columns: list[Tensor], scores: Tensor) -> dict[Span, float]:
+    return dict(zip(map(tuple, torch.stack(columns, dim=1).tolist()), scores.tolist(), strict=True))
+
+
+def _both(start: Tensor, end: Tensor) -> Tensor:
+    """A span's score is the geometric mean of its two flags' probabilities, since they are far from independent."""
+    return (start.sigmoid() * end.sigmoid()).sqrt()

@@ -34,6 +34,7 @@ class BiLstmEncoder(Encoder):
             BiRnn(config.hidden_size if layer else width, config.hidden_size) for layer in range(config.lstm_layers)
         )
         self.cache: FeatureCache | None = None
+        self.train()
 
     def forward(self, windows: Windows) -> Tensor:
         contextual = None if self.backbone is None else self._contextual_layers(windows)
@@ -72,7 +73,9 @@ class BiLstmEncoder(Encoder):
         spellings = windows.needed("word_bytes")
         word_sizes = (spellings != PADDING).sum(2).masked_fill(~windows.word_mask, PADDING)
         inputs = zip(tokens, windows.word_starts, spellings, word_sizes, strict=True)
-        found = cache.fetch([[part[part != PADDING].tolist() for part in row] for row in inputs], compute)
+        device = tokens.device.type
+        precision = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else self.backbone.dtype
+        found = cache.fetch([[precision, *(part[part != PADDING].tolist() for part in row)] for row in inputs], compute)
         layers = self.words.weight.new_zeros(len(found[0]), *windows.word_starts.shape, found[0].shape[2])
         for row, features in enumerate(found):
             layers[:, row, : lengths[row]] = features

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub.errors import StrictDataclassError
 from torch import Tensor
 
 from ..errors import UsageError
@@ -13,6 +14,7 @@ from ..extras import import_extra
 from .elmo import ElmoConfig, ElmoModel
 
 _WEIGHTS, _OPTIONS = "weights.hdf5", "options.json"
+_PARTS = ("char_embed", "CNN", "RNN")
 
 
 def find_elmo_weights(name: str | os.PathLike[str]) -> Path | None:
@@ -31,12 +33,17 @@ def load_elmo(weights: Path) -> ElmoModel:
     h5py = import_extra("h5py", "elmo")
     options = weights.with_name(weights.name.removesuffix(_WEIGHTS) + _OPTIONS)
     options = options if options.exists() else weights.with_name(_OPTIONS)
+    mismatch = f"{weights} does not hold the ELMo model that {options} describes"
     with h5py.File(weights, "r") as arrays:
         model = ElmoModel(read_options(options))
         try:
             model.load_state_dict(_state(arrays, model.config))
         except (KeyError, RuntimeError) as error:
-            raise UsageError(f"{weights} does not hold the ELMo model that {options} describes") from error
+            raise UsageError(mismatch) from error
+        sizes: list[int] = []
+        arrays.visititems(lambda name, item: sizes.append(getattr(item, "size", 0) * name.startswith(_PARTS)))
+    if sum(sizes) != model.num_parameters():  # the options leave layers out
+        raise UsageError(mismatch)
     return model.eval()
 
 
@@ -44,6 +51,8 @@ def read_options(path: Path) -> ElmoConfig:
     options = json.loads(path.read_bytes())
     try:
         cnn, lstm = options["char_cnn"], options["lstm"]
+        if cnn["activation"] not in ("relu", "tanh"):
+            raise UsageError(f"{path} names the activation {cnn['activation']!r}; ELMo has relu or tanh")
         return ElmoConfig(
             character_size=cnn["embedding"]["dim"],
             word_length=cnn["max_characters_per_token"],
@@ -59,6 +68,8 @@ def read_options(path: Path) -> ElmoConfig:
         )
     except KeyError as error:
         raise UsageError(f"{path} is not ELMo's options file: it lacks {error}") from None
+    except (TypeError, StrictDataclassError) as error:
+        raise UsageError(f"{path} is not ELMo's options file: {' '.join(str(error).split())}") from None
 
 
 def _state(arrays: Any, config: ElmoConfig) -> dict[str, Tensor]:

@@ -1,9 +1,15 @@
-"""Output layers whose labels can be made to start out unlikely."""
+"""Output layers whose labels can be made to start out unlikely, and their loss."""
 
 import torch
 from torch import Tensor, nn
 
 _LOW_BIAS = -4.0
+
+
+def flag_loss(logits: Tensor, scope: Tensor, holds: Tensor, undecided: Tensor) -> Tensor:
+    """Sum the binary cross-entropy within `scope`, except at flags that are `undecided` and not known to hold."""
+    counts = scope & (holds | ~undecided)
+    return nn.functional.binary_cross_entropy_with_logits(logits, holds.float(), counts.float(), reduction="sum")
 
 
 class LabelClassifier(nn.Linear):

@@ -22,10 +22,8 @@ class UncertaintyWeighting(nn.Module):
         return {"log_sigma": torch.zeros_like(self.log_sigma)}
 
     def forward(self, losses: Tensor) -> Tensor:
-        return (self.weights() * losses + self._bounded()).sum()
+        self.log_sigma.data.clamp_(min=self.least_log_sigma)  # in place, or past the bound it would get no gradient
+        return ((-2 * self.log_sigma).exp() / 2 * losses + self.log_sigma).sum()
 
     def weights(self) -> Tensor:
-        return (-2 * self._bounded()).exp() / 2
-
-    def _bounded(self) -> Tensor:
-        return self.log_sigma.clamp(min=self.least_log_sigma)
+        return (-2 * self.log_sigma.clamp(min=self.least_log_sigma)).exp() / 2

@@ -13,7 +13,7 @@ from ..data.segmentation import Segmentation
 from ..data.vocabulary import frequent_words, read_word_vectors
 from ..errors import UsageError
 from ..loading import loading
-from ..modeling_gance import GanceForJointExtraction
+from ..modeling_gance import GanceForJointExtraction, check_parts
 from ..processing_gance import GanceProcessor
 from .arguments import GanceTrainingArguments
 from .backbone import choose_encoder, evident_language
@@ -30,6 +30,7 @@ _FIELDS_OF = {
     "selection": (*_ATTENTION, *_SWITCHES, "label_size", "max_loss_weight"),
     "cascade": (*_ATTENTION, "recurrent_unit"),
 }
+_SETTABLE = {*_PARTS, *chain.from_iterable(_FIELDS_OF.values())}
 
 
 def assemble(
@@ -71,18 +72,21 @@ def assemble(
 
 def _checked(settings: dict[str, Any], arguments: GanceTrainingArguments) -> GanceConfig:
     """Refuse what the model's parts would not read, before anything is downloaded."""
-    parts = [settings.get(key, getattr(GanceConfig, key)) for key in ("encoder_type", "decoder_type")]
-    known = [*_PARTS, *(name for part in parts for name in _FIELDS_OF.get(str(part), ()))]
+    try:
+        config = GanceConfig(**{key: value for key, value in settings.items() if key in _SETTABLE})
+    except StrictDataclassError as error:
+        raise UsageError(" ".join(str(error).split())) from None
+    check_parts(config)
+    parts = [config.encoder_type, config.decoder_type]
+    known = [*_PARTS, *(name for part in parts for name in _FIELDS_OF.get(part, ()))]
     if unknown := sorted(arguments.model_settings.keys() - set(known)):
         raise UsageError(f"this model has no settings {unknown}; it has {', '.join(known)}")
     if arguments.word_vectors and "bilstm" not in parts:
         raise UsageError("only the gance preset's encoder reads word vectors")
+    if arguments.word_vectors and "word_size" in arguments.model_settings:
+        raise UsageError("word vectors from a file have their own width; leave out word_size")
     if arguments.taggers and "tagged" not in parts:
         raise UsageError("only the cascade preset's encoder reads tags")
-    try:
-        config = GanceConfig(**settings)
-    except StrictDataclassError as error:
-        raise UsageError(" ".join(str(error).split())) from None
     for name, value in arguments.model_settings.items():
         if name == "dropout" and not 0 <= value < 1:
             raise UsageError(f"dropout must be at least 0 and under 1, not {value}")

@@ -54,7 +54,8 @@ class RunFolder(StagedOutput):
         if accelerator.is_main_process:
             self.empty_scratch()
         accelerator.wait_for_everyone()
-        accelerator.save_state(self.scratch)
+        # On a GPU an LSTM's weights share one buffer, and Accelerate's safetensors path would keep only the first.
+        accelerator.save_state(self.scratch, safe_serialization=False)
         accelerator.wait_for_everyone()
         if accelerator.is_main_process:
             state = self.scratch.rename(self.work / f"state-{update}")

@@ -19,6 +19,7 @@ from ..errors import DataError, TrainingError
 from ..evaluation.scores import Scores
 from ..hub import create_repository
 from ..modeling_gance import GanceForJointExtraction
+from ..weights import fingerprint
 from .accelerator import training_accelerator
 from .arguments import GanceTrainingArguments
 from .checkpoints import RunFolder
@@ -98,6 +99,7 @@ def train(
         }
         run = used | {
             "taggers": [tagger.name for tagger in processor.taggers],
+            "taggers' weights": [fingerprint(tagger.model) for tagger in processor.neural_taggers],
             "language": processor.language,
             "symmetric_types": model.config.symmetric_types,
             "starting weights": model.fingerprint(),
