@@ -65,3 +65,12 @@ def test_public_files_load_with_their_published_counts(caplog, name, records, re
         relations,
     )
     assert explained in caplog.text
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_any_line_end_gives_the_same_records(tmp_path, end):
+    lines = ["#doc 1", "0\tAda\tB-P\t['in']\t[1]", "1\tOhio\tB-L\t['N']\t[1]", ""]
+    for name, separator in (("clean.txt", "\n"), ("other.txt", end)):
+        (tmp_path / name).write_bytes(separator.join(lines).encode())
+    assert read_records(tmp_path / "other.txt") == read_records(tmp_path / "clean.txt")
+    assert triples(read_records(tmp_path / "other.txt")[0]) == {("Ada", "in", "Ohio")}

@@ -53,7 +53,8 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Yield the lines of a UTF-8 file, gzipped or not, with their line ends as they are."""
     with _opened(path) as stream:
-        for number, line in enumerate(stream, 1):
+        lines = (line for piece in stream for line in piece.splitlines(keepends=True))  # a lone CR ends a line too
+        for number, line in enumerate(lines, 1):
             if number == 1 and line.startswith(b"PK\x03\x04"):
                 raise DataError(f"{path}: this is a zip archive or a workbook; unzip it, or save the sheet as CSV")
             try:
