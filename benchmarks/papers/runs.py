@@ -1,0 +1,83 @@
+"""The runs behind the papers' experiments."""
+
+from dataclasses import dataclass, field
+
+SMALL_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
+
+GANCE_VARIANTS = {
+    "no-gate": {"label_gate": False},
+    "no-token-attention": {"token_attention": False},
+    "no-fusion-attention": {"fusion_attention": False},
+    "no-attention": {"token_attention": False, "fusion_attention": False},
+    "no-residual": {"attention_residual": False},
+    "equal-weights": {"uncertainty_weighting": False},
+    "unbounded-weights": {"max_loss_weight": None},
+    "low-dropout": {"dropout": 0.1},
+    "low-dropout-unbounded-weights": {"dropout": 0.1, "max_loss_weight": None},
+}
+
+
+def _heads(count, width):
+    return {"model_settings": {"attention_heads": count, "attention_head_size": width}}
+
+
+CASCADE_VARIANTS = {
+    "2x16": _heads(2, 16),
+    "4x16": _heads(4, 16),
+    "8x4": _heads(8, 4),
+    "8x8": _heads(8, 8),
+    "no-dropout-or-l2": {"model_settings": {"dropout": 0.0}, "weight_decay": 0.0},
+    "xception": {"model_settings": {"xception": True}},
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    """One training. `experiment` names the figure that it counts towards, with the other seeds and folds."""
+
+    experiment: str
+    benchmark: str
+    settings: dict = field(default_factory=dict)
+    seed: int = 0
+    fold: int | None = None
+    timed_on: str | None = None
+
+    @property
+    def name(self):
+        return f"{self.experiment}.seed{self.seed}" + ("" if self.fold is None else f".fold{self.fold}")
+
+    def splits(self, data):
+        """Return training, development and test data. Without development data, `train` splits off a tenth."""
+        if self.timed_on:  # NYT's training set is not published with it
+            return data["validation"].select(range(1000)), None, None
+        if "test" not in data:  # DuIE's test labels are not public, so its development set is the test
+            return data["train"], None, data["validation"]
+        return data["train"], data.get("validation"), data["test"]
+
+
+def runs(full=False, elmo=None):
+    """Yield the protocol for two cores, cheapest first; or, if `full`, three seeds, all folds and BERT throughout."""
+    seeds, three = range(3 if full else 1), range(3)
+    gance, cascade = {"preset": "gance"}, {"preset": "cascade"}
+    small = cascade | {"encoder": SMALL_BACKBONE}
+    # Other features are another experiment, and must not be averaged with these.
+    frozen, suffix = (gance | {"encoder": elmo}, "-elmo") if elmo else (gance, "")
+
+    yield from (Run(f"gance{suffix}", "conll04-paper", frozen, seed) for seed in three)
+    for name, switches in GANCE_VARIANTS.items():
+        settings = frozen | {"model_settings": switches}
+        yield from (Run(f"gance-{name}{suffix}", "conll04-paper", settings, seed) for seed in seeds)
+    ade = frozen if full else frozen | {"epochs": 12}
+    name = f"gance-ade{'' if full else '-short'}{suffix}"
+    yield from (Run(name, "ade", ade, fold=fold) for fold in range(10 if full else 3))
+
+    yield from (Run("cascade-webnlg-small", "webnlg-star", small, seed) for seed in seeds)
+    yield from (Run("cascade-duie", "duie", cascade, seed) for seed in seeds)
+    tuned = gance | {"model_settings": {"freeze_backbone": False}, "epochs": 15}
+    yield from (Run("gance-fine-tuned", "conll04-paper", tuned, seed) for seed in seeds)
+    yield Run("cascade-nyt11-time", "nyt", cascade | {"epochs": 3}, timed_on="nyt11")
+    for name, settings in CASCADE_VARIANTS.items():
+        yield from (Run(f"cascade-webnlg-small-{name}", "webnlg-star", small | settings, seed) for seed in seeds)
+    if full:
+        for name, settings in {"": {}, **{f"-{name}": item for name, item in CASCADE_VARIANTS.items()}}.items():
+            yield from (Run(f"cascade-webnlg{name}", "webnlg-star", cascade | settings, seed) for seed in seeds)
