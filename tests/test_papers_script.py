@@ -25,6 +25,6 @@ def test_the_page_shows_the_saved_results(module, tmp_path):
 
 @pytest.mark.parametrize("full", [False, True])
 def test_runs_have_distinct_names_and_known_settings(module, full):
-    runs = list(module("runs").runs(full))
+    runs = list(module("protocol").runs(full))
     assert len({run.name for run in runs}) == len(runs)
     assert {GanceTrainingArguments.from_keywords(run.settings).preset for run in runs} == {"gance", "cascade"}

@@ -15,9 +15,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 from measuring import measure
+from protocol import runs
 from reporting import write_report
-
-from runs import runs
 
 HERE = Path(__file__).parent
 
