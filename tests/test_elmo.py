@@ -74,7 +74,8 @@ def test_it_builds_from_the_full_model_s_options():
 def test_a_model_on_elmo_trains_and_reloads_without_its_files(tmp_path):
     for name in ("options.json", "lm_weights.hdf5"):
         shutil.copy(FOLDER / name, tmp_path)
-    settings = {"preset": "gance", "encoder": tmp_path / "lm_weights.hdf5", "epochs": 6, "batch_tokens": 64}
+    settings = {"preset": "gance", "encoder": tmp_path / "lm_weights.hdf5", "epochs": 10, "batch_tokens": 48}
+    settings["model_settings"] = {"dropout": 0.1, "lstm_layers": 1}
     result = gance_hf.train(corpus(100), corpus(20, seed=1), output_dir=tmp_path / "model", **settings)
     (tmp_path / "lm_weights.hdf5").unlink()
     assert str(tmp_path) not in (result.output_dir / "config.json").read_text()

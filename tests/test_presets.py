@@ -37,8 +37,9 @@ def extractor(model, processor):
 def test_any_encoder_works_with_any_decoder(backbone, tagger, tmp_path, encoder, decoder):
     data = corpus(160, patterns=[*PATTERNS, TWO_SUBJECTS])
     settings = {"model_settings": SMALL | {"encoder_type": encoder, "decoder_type": decoder, "fan_in_init": True}}
+    settings["model_settings"] |= {"lstm_layers": 1} if encoder == "bilstm" else {}
     settings |= {"taggers": [tagger, "rjieba"]} if encoder == "tagged" else {}
-    settings |= QUICK | {"encoder": backbone, "adversarial_norm": 0, "head_learning_rate": 5e-3}
+    settings |= QUICK | {"encoder": backbone, "adversarial_norm": 0, "head_learning_rate": 5e-3, "epochs": 12}
     result = gance_hf.train(data[:130], data[130:], output_dir=tmp_path / "model", **settings)
     assert result.scores["relations_strict"]["micro"]["f1"] > 0.8
 
