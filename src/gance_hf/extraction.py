@@ -31,8 +31,7 @@ class Extractor:
         self.config = model.config
         self.precision = "fp32" if model.encoder.needs_fp32 else resolve_precision(precision, model.device)
         self.model = with_bf16_weights(model, model.encoder.backbone) if self.precision == "bf16" else model
-        for tagger in processor.neural_taggers:
-            tagger.model.to(model.device)
+        processor.move_taggers(model.device)
 
     def extract(
         self, records: Iterable[Record], threshold: float | None = None, given_entities: bool = False

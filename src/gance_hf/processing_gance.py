@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import torch
 from transformers import BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 
 from .configuration_gance import GanceConfig
@@ -179,6 +180,10 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
             if key in examples[0]:
                 batch[key] = padded([example[key] for example in examples], 3)
         return batch
+
+    def move_taggers(self, device: torch.device | str) -> None:
+        for tagger in self.neural_taggers:
+            tagger.model.to(device)
 
     def cache_tags(self, folder: str | os.PathLike[str]) -> None:
         """From now on, keep in `folder` the tags that token classifiers give each window."""

@@ -56,9 +56,10 @@ class JiebaTagger(Tagger):
         self.tag_count = 2 * len(self.numbers)
 
     def tag(self, segmentations: list[Segmentation]) -> list[list[int]]:
+        jieba = import_extra("rjieba", "chinese")  # not an attribute, since a module cannot be pickled
         tags = []
         for segmentation in segmentations:
-            tagged = import_extra("rjieba", "chinese").tag(without_surrogates(segmentation.text))
+            tagged = jieba.tag(without_surrogates(segmentation.text))
             starts = [0, *accumulate(len(piece) for piece, _ in tagged)]
             pieces = ((start, bisect_right(starts, start) - 1) for start, _ in segmentation.words)
             tags.append([2 * self.numbers.get(tagged[at][1], 0) + (start > starts[at]) for start, at in pieces])

@@ -23,6 +23,10 @@ def is_transformer(name: str | os.PathLike[str]) -> bool:
     return name != NO_BACKBONE and find_elmo_weights(name) is None
 
 
+def describes_transformer(config: PreTrainedConfig | None) -> bool:
+    return config is not None and not isinstance(config, ElmoConfig)
+
+
 def load_backbone(name: str | os.PathLike[str], **options: Any) -> PreTrainedModel | None:
     """Load a pretrained encoder in fp32, with its config set for fine-tuning."""
     if name == NO_BACKBONE:

@@ -4,9 +4,8 @@ from torch import Tensor, nn
 
 from ..configuration_gance import GanceConfig
 from ..errors import UsageError
-from .backbones import build_backbone, needs_fp32, word_states
+from .backbones import build_backbone, describes_transformer, needs_fp32, word_states
 from .base import Encoder, Windows
-from .elmo import ElmoConfig
 
 
 class TransformerEncoder(Encoder):
@@ -14,7 +13,7 @@ class TransformerEncoder(Encoder):
 
     def __init__(self, config: GanceConfig) -> None:
         super().__init__()
-        if config.encoder_config is None or isinstance(config.encoder_config, ElmoConfig):
+        if not describes_transformer(config.encoder_config):
             raise UsageError("this model needs a transformer; only the gance preset runs on ELMo or on no backbone")
         self.backbone = build_backbone(config.encoder_config)
         self.needs_fp32 = needs_fp32(config.encoder_config)

@@ -21,10 +21,12 @@ _SCRIPT = regex.compile(r"(?P<han>\p{Han})|(?P<kana>[\p{Hiragana}\p{Katakana}])"
 
 def evident_language(segmentations: list[Segmentation], language: str) -> str:
     """Return "zh" for text that is mostly Chinese and was not called anything but English, else `language`."""
+    if language != "en":
+        return language
     words = _sample(segmentations)
     counts = Counter(match.lastgroup for word in words if (match := _SCRIPT.search(word)))
     is_chinese = counts["han"] > len(words) / 2 and counts["kana"] < _MAX_KANA_SHARE * len(words)
-    return "zh" if language == "en" and is_chinese else language
+    return "zh" if is_chinese else language
 
 
 def choose_encoder(segmentations: list[Segmentation], language: str, encoders: Mapping[str, str]) -> str:

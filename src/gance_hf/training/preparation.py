@@ -15,7 +15,7 @@ from ..data.record import Record, offset_pairs
 from ..data.schema import assign_layers, infer_labels, infer_reach, relation_extents
 from ..data.segmentation import Segmentation, base_language, segment
 from ..data.windows import windows_holding
-from ..encoders.elmo import ElmoConfig
+from ..encoders.backbones import describes_transformer
 from ..errors import UsageError
 from ..loading import load_checkpoint
 from ..modeling_gance import GanceForJointExtraction
@@ -69,11 +69,10 @@ def prepare(
         language = base_language(arguments.language or DEFAULT_LANGUAGE)
         segmentations = [segment(record, language) for record in training]
         model, processor = assemble(arguments, labels, segmentations, language)
-    if model.config.encoder_config is not None and not isinstance(model.config.encoder_config, ElmoConfig):
+    if describes_transformer(model.config.encoder_config):
         warn_if_unreadable(processor, segmentations)
 
-    for tagger in processor.neural_taggers:
-        tagger.model.to(device)
+    processor.move_taggers(device)
     if feature_cache:
         processor.cache_tags(feature_cache)
     documents = fit_windows(processor, training, segmentations)
