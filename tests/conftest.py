@@ -13,6 +13,7 @@ from hypothesis import settings  # noqa: E402
 from transformers import AutoConfig, AutoModelForTokenClassification, AutoTokenizer, pipeline  # noqa: E402
 
 import gance_hf  # noqa: E402
+from gance_hf.cli import main  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
@@ -20,6 +21,16 @@ settings.load_profile("seeded")
 
 def pytest_unconfigure():
     _HOME.cleanup()
+
+
+@pytest.fixture
+def gance(capsys):
+    def gance(*arguments, status=0):
+        assert main(list(map(str, arguments))) == status
+        printed = capsys.readouterr()
+        return printed.err if status else printed.out
+
+    return gance
 
 
 @pytest.fixture(scope="session")

@@ -3,31 +3,16 @@ import json
 
 import pandas as pd
 import pytest
-from toy import corpus, triples, write_jsonl
+from toy import corpus, parsed, triples, write_jsonl
 from transformers import pipeline
 
-from gance_hf import JointExtractionPipeline, load_annotations
-from gance_hf.cli import main
+from gance_hf import load_annotations
 from gance_hf.data.texts import read_inputs
-
-
-@pytest.fixture
-def gance(capsys):
-    def gance(*arguments, status=0):
-        assert main(list(map(str, arguments))) == status
-        printed = capsys.readouterr()
-        return printed.err if status else printed.out
-
-    return gance
 
 
 @pytest.fixture
 def gold(tmp_path):
     return write_jsonl(tmp_path / "gold.jsonl", corpus(20, seed=2))
-
-
-def parsed(lines):
-    return [json.loads(line) for line in lines.split("\n") if line]
 
 
 def test_extract_equals_the_pipeline(gance, checkpoint, gold):
@@ -99,28 +84,10 @@ def test_an_output_is_replaced_only_on_request_and_never_if_it_is_the_input(ganc
     assert sorted(path.name for path in tmp_path.iterdir()) == ["gold.jsonl", "out.jsonl"]
 
 
-def test_extraction_resumes_with_nothing_lost_or_doubled(gance, checkpoint, gold, tmp_path, monkeypatch):
-    def interrupted(self, inputs, **options):
-        yield from list(whole(self, inputs, **options))[:7]
-        raise KeyboardInterrupt
-
-    whole = JointExtractionPipeline.__call__
-    command = ["extract", checkpoint, gold, "--output", tmp_path / "out.jsonl"]
-    with monkeypatch.context() as patch:
-        patch.setattr(JointExtractionPipeline, "__call__", interrupted)
-        assert "--resume" in gance(*command, status=130)
-    with (tmp_path / "out.jsonl.partial" / "records.jsonl").open("a") as partial:
-        partial.write('{"id": "half a li')
-    assert not (tmp_path / "out.jsonl").exists()
-    assert "have changed: threshold" in gance(*command, "--resume", "--threshold", 0.9, status=1)
-    gance(*command, "--resume")
-    assert [record["id"] for record in parsed((tmp_path / "out.jsonl").read_text())] == [f"r{n}" for n in range(20)]
-
-
-@pytest.mark.parametrize("command", ["train {bad}", "train {gold} --dev {bad}", "extract {model} {bad}"])
-def test_a_malformed_record_stops_the_command_before_any_output(gance, checkpoint, gold, tmp_path, command):
+@pytest.mark.parametrize("command", ["train {bad}", "train {gold} --dev {bad}"])
+def test_a_malformed_record_stops_the_command_before_any_output(gance, gold, tmp_path, command):
     bad = write_jsonl(tmp_path / "bad.jsonl", [*corpus(3), {"text": 5}])
-    arguments = [word.format(bad=bad, gold=gold, model=checkpoint) for word in command.split()]
+    arguments = [word.format(bad=bad, gold=gold) for word in command.split()]
     error = gance(*arguments, "--output", tmp_path / "new" / "out", status=1)
     assert error == f'gance: error: {bad}, line 4: "text" must be a string, found 5\n'
     assert not (tmp_path / "new").exists()

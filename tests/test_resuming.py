@@ -1,13 +1,11 @@
-import os
 import signal
-import socket
 import subprocess
 import sys
 
 import pytest
 import torch
 from safetensors.torch import load_file
-from toy import FAST, corpus, run_python, write_jsonl
+from toy import FAST, corpus, run_python, torchrun, write_jsonl
 from transformers import pipeline
 
 from gance_hf import GanceForJointExtraction, UsageError, score, train
@@ -89,11 +87,7 @@ def test_a_run_killed_during_a_save_resumes_to_the_same_weights(data, backbone, 
 def test_two_processes_equal_one_that_accumulates(data, checkpoint, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(WITHOUT_NOISE.replace("SETTINGS", repr(SETTINGS | {"epochs": 2})))
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    launcher = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
-    run_python(*launcher, script, data, tmp_path / "two", checkpoint, 1, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"})
+    torchrun(script, data, tmp_path / "two", checkpoint, 1)
     run_python(script, data, tmp_path / "one", checkpoint, 2)
 
     start, one, two = (

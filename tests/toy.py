@@ -1,8 +1,10 @@
 """Tiny backbones and a toy corpus that they learn in seconds. Nothing is downloaded."""
 
 import json
+import os
 import random
 import re
+import socket
 import string
 import subprocess
 import sys
@@ -93,6 +95,10 @@ def write_jsonl(path, rows):
     return path
 
 
+def parsed(lines):
+    return [json.loads(line) for line in lines.split("\n") if line]
+
+
 def triples(record):
     names = [record["text"][entity["start"] : entity["end"]] for entity in record["entities"]]
     return {(names[r["head"]], r["type"], names[r["tail"]]) for r in record["relations"]}
@@ -103,6 +109,15 @@ def assert_same_result(first, second, tolerance=1e-4):
         assert [item | {"score": 0} for item in first[key]] == [item | {"score": 0} for item in second[key]]
         scores = [[item["score"] for item in record[key]] for record in (first, second)]
         assert scores[0] == pytest.approx(scores[1], abs=tolerance)
+
+
+def torchrun(*arguments):
+    """Run two processes on loopback."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launcher = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    return run_python(*launcher, *arguments, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"})
 
 
 def run_python(*arguments, **options):

@@ -29,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
     try:
-        command(**options)
+        status = command(**options)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("gance: interrupted. A run with an --output goes on with --resume.", file=sys.stderr)
         return _INTERRUPTED
-    return 0
+    return status or 0
 
 
 class _PlainFormatter(logging.Formatter):

@@ -35,7 +35,7 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
         hidden_size: Width of the word and pair vectors.
         dropout: Dropout outside the backbone.
         fan_in_init: Scale new weights by their number of inputs, as suits a deep stack that is not pretrained.
-        training_summary: The data, settings and scores of the run that trained the weights, for the model card.
+        training_summary: The data, settings and scores of the run that trained the weights, and its check of int8.
         format_version: Version of the checkpoint's layout.
 
     For the "bilstm" encoder:
@@ -118,6 +118,11 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
         if self.encoder_config is None:
             return None
         return str(self.encoder_config.name_or_path or self.encoder_config.model_type)
+
+    def summary_of(self, fingerprint: str) -> dict[str, Any]:
+        """Return `training_summary` if it belongs to the weights with this fingerprint, and otherwise nothing."""
+        summary = self.training_summary
+        return summary if summary and summary["weights"] == fingerprint else {}
 
     @classmethod
     def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:

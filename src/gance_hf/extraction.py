@@ -1,5 +1,6 @@
 """The one inference path, shared by the pipeline, the command line and evaluation during training."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from numbers import Real
 from typing import Any
@@ -10,28 +11,31 @@ from .data.document import Document, Labelled, Link
 from .data.record import Record
 from .decoders.base import Prediction
 from .errors import DataError, UsageError
-from .layers.indexing import batches_of_one_length
 from .modeling_gance import GanceForJointExtraction
-from .precision import resolve_precision, with_bf16_weights
+from .precision import resolve_precision
 from .processing_gance import GanceProcessor
+from .runtime import Runtime
 from .subwords import Example
+
+logger = logging.getLogger(__name__)
 
 MAX_GIVEN_ENTITIES = 256
 """In one window. Memory grows with the square of this number."""
 
 _CHUNK_RECORDS = 1024
-_CHUNK_CHARACTERS = 400_000
+_CHUNK_CHARACTERS = {"cpu": 50_000}
+_ACCELERATOR_CHUNK_CHARACTERS = 400_000
 
 
 class Extractor:
     """Turns records that `data.texts.checked_input` has passed into records with entities and relations."""
 
     def __init__(self, model: GanceForJointExtraction, processor: GanceProcessor, precision: str = "auto") -> None:
-        self.processor = processor
         self.config = model.config
-        self.precision = "fp32" if model.encoder.needs_fp32 else resolve_precision(precision, model.device)
-        self.model = with_bf16_weights(model, model.encoder.backbone) if self.precision == "bf16" else model
-        processor.move_taggers(model.device)
+        self.precision = precision_for(model, precision)
+        self.processor = processor.with_taggers_on(model.device, self.precision)
+        backbone = None if model.encoder.backbone is None else "encoder.backbone"
+        self.runtime = Runtime(model, backbone, self.precision, processor.subwords)
 
     def extract(
         self, records: Iterable[Record], threshold: float | None = None, given_entities: bool = False
@@ -39,7 +43,7 @@ class Extractor:
         """Yield one result for each record, in order, reading only a bounded number of records ahead."""
         check_threshold(threshold)
         threshold = self.config.threshold if threshold is None else float(threshold)
-        for chunk in _chunks(records):
+        for chunk in chunks(records, self.runtime.device):
             documents = self.processor.documents(chunk, break_at_entities=given_entities)
             examples = [
                 example
@@ -72,21 +76,12 @@ class Extractor:
                 example["given_entities"] = [(a, b, self.config.entity_types.index(name)) for a, b, name in entities]
         return examples
 
-    @torch.inference_mode()
     def _predict(self, examples: list[Example], threshold: float) -> list[Prediction]:
         lengths = [len(example["input_ids"]) for example in examples]
-        device = self.model.device
         predictions: dict[int, Prediction] = {}
-        was_training = self.model.training
-        self.model.eval()
-        try:
-            for rows, length in batches_of_one_length(lengths, self.processor.window_tokens, device):
-                batch = self.processor.collate([examples[row] for row in rows], length)
-                with torch.autocast(device.type, torch.bfloat16, enabled=self.precision == "bf16"):
-                    output = self.model(**{key: value.to(device) for key, value in batch.items()}, threshold=threshold)
-                predictions.update(zip(rows, output.predictions(), strict=True))
-        finally:
-            self.model.train(was_training)
+        for rows, length in self.runtime.batches(lengths, self.processor.window_tokens):
+            batch = self.processor.collate([examples[row] for row in rows], length)
+            predictions.update(zip(rows, self.runtime(**batch, threshold=threshold).predictions(), strict=True))
         return [predictions[index] for index in range(len(examples))]
 
     def _named(self, prediction: Prediction) -> tuple[dict[Labelled, float], dict[Labelled, float]]:
@@ -106,6 +101,16 @@ class Extractor:
         return sorted(relations, key=lambda relation: (relation["head"], relation["tail"], relation["type"]))
 
 
+def precision_for(model: GanceForJointExtraction, precision: str = "auto") -> str:
+    """Return the precision that `model` gets where it now lies. "auto" is int8 only if these weights passed a check."""
+    if model.encoder.needs_fp32:
+        return "fp32"
+    int8 = model.config.summary_of(model.fingerprint()).get("int8") or {}
+    if precision == "int8" and int8 and not int8["is_safe"]:
+        logger.warning("int8 kept only %.1f%% of this model's results when it was trained.", 100 * int8["agreement"])
+    return resolve_precision(precision, model.device, int8.get("is_safe", False))
+
+
 def check_threshold(threshold: Any) -> None:
     if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
         raise UsageError(f"threshold must be a number from 0 to 1, not {threshold!r}")
@@ -116,13 +121,15 @@ def _entity(document: Document, entity: Labelled, score: float) -> Record:
     return {"start": start, "end": end, "type": entity[2], "score": score}
 
 
-def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
+def chunks(records: Iterable[Record], device: torch.device) -> Iterator[list[Record]]:
+    """Cut records into the lists that are sorted and batched together: some seconds of work on a CPU."""
+    most_characters = _CHUNK_CHARACTERS.get(device.type, _ACCELERATOR_CHUNK_CHARACTERS)
     chunk: list[Record] = []
     characters = 0
     for record in records:
         chunk.append(record)
         characters += len(record["text"])
-        if len(chunk) >= _CHUNK_RECORDS or characters >= _CHUNK_CHARACTERS:
+        if len(chunk) >= _CHUNK_RECORDS or characters >= most_characters:
             yield chunk
             chunk, characters = [], 0
     if chunk:

@@ -39,9 +39,7 @@ It finds relations within {reach}, and returns those that score at least {thresh
 def model_card(model: PreTrainedModel, processor: GanceProcessor, name: str, tags: Sequence[str] = ()) -> ModelCard:
     """Describe the labels and usage, and the data and scores too if they belong to the present weights."""
     config = model.config
-    summary = config.training_summary
-    if summary and summary["weights"] != model.fingerprint():
-        summary = None
+    summary = config.summary_of(model.fingerprint())
     backbone = f"on the backbone {_plain(config.backbone_name)}" if config.backbone_name else "without a backbone"
     metadata = ModelCardData(
         library_name="transformers",

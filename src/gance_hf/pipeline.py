@@ -27,7 +27,7 @@ class JointExtractionPipeline(Pipeline):
     """Extracts entities and relations from text of any length.
 
     Options, for `pipeline(...)` or for one call:
-        precision: "auto" (bf16 where the hardware has it), "fp32" or "bf16".
+        precision: "auto" (the fastest that keeps this model's results), "fp32", "bf16" or "int8".
         threshold: The lowest score of a relation that is returned; by default the one chosen in training.
         given_entities: Keep each input's `entities`, and predict only the relations between them.
 
@@ -60,6 +60,10 @@ class JointExtractionPipeline(Pipeline):
         results = self._stream(inputs, **options)
         return list(results) if isinstance(inputs, Sized) and not hasattr(inputs, "features") else results
 
+    def __getstate__(self) -> dict[str, Any]:
+        """`Dataset.map` pickles its function, and prepacked weights cannot be pickled."""
+        return vars(self) | {"_extractor": None, "_extractor_state": ()}
+
     def _stream(self, inputs: Iterable[Any], given_entities: bool = False, **options: Any) -> Iterator[Record]:
         records = (self.preprocess(item, index, given_entities) for index, item in enumerate(inputs))
         return map(self.postprocess, self._forward(records, given_entities=given_entities, **options))
@@ -76,7 +80,7 @@ class JointExtractionPipeline(Pipeline):
             return checked_input(item, self.model.config.entity_types if given_entities else None)
 
     def _forward(self, records: Iterable[Record], precision: str = "auto", **options: Any) -> Iterator[Record]:
-        # An extractor may hold a bf16 copy of the weights, which is stale once they are moved or trained further.
+        # An extractor may hold a rounded copy of the weights, which is stale once they are moved or trained further.
         state = (precision, [(weights.data_ptr(), weights._version) for weights in self.model.parameters()])
         if state != self._extractor_state:
             self._extractor, self._extractor_state = Extractor(self.model, self.processor, precision), state

@@ -1,5 +1,6 @@
 """The processor: records to windows, and windows to tensors."""
 
+import copy
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -181,9 +182,11 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
                 batch[key] = padded([example[key] for example in examples], 3)
         return batch
 
-    def move_taggers(self, device: torch.device | str) -> None:
-        for tagger in self.neural_taggers:
-            tagger.model.to(device)
+    def with_taggers_on(self, device: torch.device | str, precision: str = "fp32") -> Self:
+        """Return a copy whose token classifiers run on `device`, in `precision`."""
+        processor = copy.copy(self)
+        processor.taggers = [tagger.placed(device, precision) for tagger in self.taggers]
+        return processor
 
     def cache_tags(self, folder: str | os.PathLike[str]) -> None:
         """From now on, keep in `folder` the tags that token classifiers give each window."""

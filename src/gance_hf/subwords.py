@@ -1,6 +1,7 @@
 """Spell words in a tokenizer's sub-tokens, and lay them out as a transformer's input."""
 
 import os
+import random
 from collections.abc import Iterable
 from itertools import accumulate, chain
 from typing import Any, Self
@@ -15,6 +16,7 @@ Example = dict[str, Any]
 """One window, as lists under the names of the model's arguments."""
 
 _MAX_WORD_TOKENS = 32
+_PROBE_ROWS, _PROBE_TOKENS = 8, 30
 
 
 def load_tokenizer(name: str | os.PathLike[str], **options: Any) -> PreTrainedTokenizerBase:
@@ -76,6 +78,16 @@ class Subwords:
                 "word_starts": list(accumulate(map(len, words[:-1]), initial=len(self.opening))),
             }
             for words in (document.word_tokens[start:end] for start, end in document.windows)
+        ]
+
+    def probe(self) -> list[list[int]]:
+        """Return windows of common sub-tokens, always the same. Any text shows which channels of a model run large."""
+        rng, size = random.Random(0), len(self.tokenizer)
+        length = min(_PROBE_TOKENS, self.tokenizer.model_max_length - len(self.opening) - len(self.closing))
+        stop = self.tokenize(["."])["."][-1]
+        return [
+            [*self.opening, *rng.choices(range(size // 30, size // 4 + 1), k=length - 1), stop, *self.closing]
+            for _ in range(_PROBE_ROWS)
         ]
 
     def _encoded(self, words: Iterable[str]) -> dict[str, list[int]]:

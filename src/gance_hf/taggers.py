@@ -1,9 +1,10 @@
 """Taggers whose named-entity and part-of-speech tags the cascade reads, in training as in extraction."""
 
+import copy
 import os
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from functools import partial
+from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, Self
@@ -17,7 +18,9 @@ from .data.windows import deciding_window
 from .errors import UsageError
 from .extras import import_extra
 from .feature_cache import FeatureCache
-from .layers.indexing import batches_of_one_length, padded_tokens
+from .layers.indexing import padded, padded_tokens, select_rows
+from .layers.packing import model_inputs
+from .runtime import Runtime
 from .subwords import Example, Subwords, load_tokenizer
 from .weights import share_weights
 
@@ -40,6 +43,10 @@ class Tagger(ABC):
     @abstractmethod
     def tag(self, segmentations: list[Segmentation]) -> list[list[int]]:
         """Return the tags of each text's words."""
+
+    def placed(self, device: torch.device | str, precision: str) -> Self:
+        """Return a tagger that runs there and so, if that means anything to it."""
+        return self
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # transformers copies a processor's attributes whenever it describes it
@@ -79,6 +86,14 @@ class TransformerTagger(Tagger):
         self.subwords = Subwords(load_tokenizer(source, **options))
         self.tag_count = self.model.config.num_labels
         self.cache: FeatureCache | None = None
+        self.precision = "fp32"
+
+    def placed(self, device: torch.device | str, precision: str) -> Self:
+        tagger = copy.copy(self)
+        tagger.model.to(device)
+        tagger.precision = precision
+        vars(tagger).pop("_runtime", None)
+        return tagger
 
     def save(self, folder: Path) -> None:
         self.model.config.name_or_path = self.name
@@ -91,7 +106,8 @@ class TransformerTagger(Tagger):
         documents = self.subwords.documents(segmentations, 1, limit)
         examples = [example for document in documents for example in self.subwords.examples(document)]
         compute = partial(self._classify, examples, limit)
-        found = iter(self.cache.fetch(examples, compute) if self.cache else compute(list(range(len(examples)))))
+        keys = ((self.precision, example) for example in examples)
+        found = iter(self.cache.fetch(list(keys), compute) if self.cache else compute(list(range(len(examples)))))
         tags = []
         for document in documents:
             windows = [next(found).tolist() for _ in document.windows]
@@ -99,16 +115,19 @@ class TransformerTagger(Tagger):
             tags.append([windows[at][word - document.windows[at][0]] for word, at in enumerate(deciding)])
         return tags
 
-    @torch.inference_mode()
+    @cached_property
+    def _runtime(self) -> Runtime:
+        return Runtime(self.model, self.model.base_model_prefix, self.precision, self.subwords)
+
     def _classify(self, examples: list[Example], limit: int, wanted: list[int]) -> list[Tensor]:
         chosen = [examples[index] for index in wanted]
-        device, tags = self.model.device, {}
-        for rows, length in batches_of_one_length([len(example["input_ids"]) for example in chosen], limit, device):
-            batch = padded_tokens(
-                [chosen[row]["input_ids"] for row in rows], self.subwords.tokenizer.pad_token_id, length
-            )
-            best = self.model(**{key: value.to(device) for key, value in batch.items()}).logits.argmax(2).cpu()
-            tags.update({row: tokens[chosen[row]["word_starts"]] for row, tokens in zip(rows, best, strict=True)})
+        runtime, tags = self._runtime, {}
+        for rows, length in runtime.batches([len(example["input_ids"]) for example in chosen], limit):
+            ids, starts = ([chosen[row][key] for row in rows] for key in ("input_ids", "word_starts"))
+            tokens = padded_tokens(ids, self.subwords.tokenizer.pad_token_id, length)
+            inputs, positions = model_inputs(runtime.model, **tokens, positions=padded(starts, value=0))
+            best = select_rows(runtime(**inputs).logits.cpu(), positions).argmax(2).view(len(rows), -1)
+            tags.update({row: found[: len(words)] for row, found, words in zip(rows, best, starts, strict=True)})
         return [tags[row] for row in range(len(chosen))]
 
 

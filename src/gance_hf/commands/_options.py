@@ -5,10 +5,11 @@ from pathlib import Path
 
 from ..data.formats import FORMAT_NAMES
 from ..errors import UsageError
-from ..precision import PRECISIONS
+from ..precision import PRECISIONS, TRAINING_PRECISIONS
 from ..writing import WRITERS
 
 ANNOTATIONS_HELP = "annotations: a file or folder in any known format"
+TEXTS_HELP = "text, JSON Lines, CSV or Parquet; a folder of .txt; or -"
 
 
 def add_format_option(command: ArgumentParser) -> None:
@@ -47,7 +48,35 @@ def add_symmetric_option(command: ArgumentParser) -> None:
 
 def add_model_options(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("--precision", choices=PRECISIONS, help="default: auto, which is bf16 where the hardware has it")
+    add("--precision", choices=PRECISIONS, help="default: auto, the fastest that keeps the results")
     add("--threshold", metavar="P", type=float, help="the lowest score of a relation (default: chosen in training)")
     add("--given-entities", action="store_true", help="keep the input's entities, and predict only relations")
     add("--device", metavar="D", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+
+
+def add_text_column_option(command: ArgumentParser) -> None:
+    command.add_argument("--text-column", metavar="NAME", help="the field that holds a row's text (default: text)")
+
+
+def add_training_options(command: ArgumentParser, encoder_help: str) -> None:
+    add = command.add_argument
+    add_format_option(command)
+    add("--dev", dest="dev_data", metavar="FILE", type=Path, help="development data (default: a tenth of TRAIN)")
+    add("--output", dest="output_dir", metavar="DIR", required=True, help="the checkpoint to write")
+    add_overwrite_option(command)
+    add_resume_option(command)
+    add("--encoder", metavar="NAME", help=encoder_help)
+    add("--language", metavar="CODE", help="the language of the text (default: en)")
+    add_symmetric_option(command)
+    add("--epochs", metavar="N", type=int, help="passes over the data (default: the preset's, more on little data)")
+    add("--seed", metavar="N", type=int, help="the same seed gives the same model (default: 0)")
+    add("--push-to-hub", metavar="REPO", help="publish the finished checkpoint")
+    add("--report-to", metavar="TRACKER", action="append", help="an Accelerate tracker, such as tensorboard")
+    add = command.add_argument_group("tuning").add_argument
+    add("--batch-tokens", metavar="N", type=int, help="sub-tokens in a batch (default: 256)")
+    add("--gradient-accumulation-steps", metavar="N", type=int, help="batches for each update (default: 1)")
+    add("--encoder-learning-rate", metavar="RATE", type=float, help="default: 6e-5 for a base-size backbone")
+    add("--head-learning-rate", metavar="RATE", type=float, help="default: the preset's")
+    add("--weight-decay", metavar="X", type=float, help="default: 0.01")
+    add("--adversarial-norm", metavar="X", type=float, help="0 halves the time, at a cost in accuracy")
+    add("--precision", choices=TRAINING_PRECISIONS, help="default: auto")

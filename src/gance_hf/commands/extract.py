@@ -3,32 +3,35 @@
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from ..corpus import extract_files
+from ..corpus import CorpusRun
 from ..data.files import file_kind
 from ..data.texts import input_files
 from ..errors import UsageError
 from ..pipeline import load_pipeline
+from ..processes import Processes
 from ..staging import StagedOutput
 from ..writing import FOLDER_FORMATS, output_format
 from ._options import (
+    TEXTS_HELP,
     add_model_options,
     add_output_options,
     add_resume_option,
+    add_text_column_option,
     output_file,
 )
+
+_FINISHED_WITH_BAD_ROWS = 3
 
 
 def add_options(command: ArgumentParser) -> None:
     add = command.add_argument
     add("model", metavar="MODEL", help="a checkpoint folder or Hub repository")
-    add(
-        "inputs", metavar="INPUT", nargs="+", type=Path, help="text, JSON Lines, CSV or Parquet; a folder of .txt; or -"
-    )
+    add("inputs", metavar="INPUT", nargs="+", type=Path, help=TEXTS_HELP)
     add_output_options(command)
     add_resume_option(command)
-    add("--text-column", metavar="NAME", help="the field of each row that holds its text (default: text)")
+    add_text_column_option(command)
     add_model_options(command)
 
 
@@ -40,15 +43,27 @@ def run(
     overwrite: bool = False,
     resume: bool = False,
     device: str | None = None,
+    text_column: str = "text",
     **options: Any,
-) -> None:
+) -> int:
+    processes = Processes()
+    processes.check_same("inputs and output", [inputs, output])
+
+    def started() -> CorpusRun:
+        return CorpusRun(load_pipeline(model, device or processes.device), processes, **options)
+
+    if not processes.is_main:
+        started().assist()
+        return 0
     files = input_files(inputs)
+    target: StagedOutput | BinaryIO = sys.stdout.buffer
+    format = "jsonl"
     if output := output_file(output, to):
         format = output_format(output, to or ("jsonl" if file_kind(output) in ("", ".json") else None))
-        staged = StagedOutput(output, overwrite, resume)
-        staged.check_apart_from(*files, is_folder=format in FOLDER_FORMATS)
-        extract_files(load_pipeline(model, device), files, staged, format, **options)
+        target = StagedOutput(output, overwrite, resume)
+        target.check_apart_from(*files, is_folder=format in FOLDER_FORMATS)
     elif resume:
         raise UsageError("--resume needs --output")
-    else:
-        extract_files(load_pipeline(model, device), files, sys.stdout.buffer, **options)
+    corpus = started()
+    corpus.write(files, target, format, text_column)
+    return _FINISHED_WITH_BAD_ROWS if corpus.bad_rows else 0

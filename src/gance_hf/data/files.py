@@ -15,10 +15,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..errors import DataError
+from .bad_rows import BadRow
 
 STANDARD_INPUT = Path("-")
 _HEAD_BYTES = 8192
 _SPACE = re.compile(r"\s*")
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def file_kind(path: Path) -> str:
@@ -50,34 +52,52 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
         raise DataError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Yield the lines of a UTF-8 file, gzipped or not, with their line ends as they are."""
+def numbered_lines(path: Path, tolerant: bool = False) -> Iterator[tuple[int, str]]:
+    """Yield the lines of a UTF-8 file, gzipped or not, with their line ends as they are.
+
+    If `tolerant`, a line after the first may hold other bytes, and the caller must `check_decoded`.
+    """
     with _opened(path) as stream:
         lines = (line for piece in stream for line in piece.splitlines(keepends=True))  # a lone CR ends a line too
         for number, line in enumerate(lines, 1):
             if number == 1 and line.startswith(b"PK\x03\x04"):
                 raise DataError(f"{path}: this is a zip archive or a workbook; unzip it, or save the sheet as CSV")
-            try:
-                yield number, line.decode("utf-8-sig" if number == 1 else "utf-8")
-            except UnicodeDecodeError:
-                raise DataError(f"{path}, line {number}: this is not UTF-8 text; save the file as UTF-8") from None
+            text = line.decode("utf-8-sig" if number == 1 else "utf-8", "surrogateescape")
+            yield number, text if tolerant and number > 1 else check_decoded(text, path, number)
+
+
+def check_decoded(text: str, path: Path, first_line: int) -> str:
+    if not text.isascii() and (byte := _UNDECODED_BYTE.search(text)):
+        line = first_line + text.count("\n", 0, byte.start())
+        raise DataError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8")
+    return text
 
 
 def read_text(path: Path) -> str:
     return "".join(line for _, line in numbered_lines(path))
 
 
-def json_rows(path: Path, lines: Iterator[tuple[int, str]] | None = None) -> Iterator[tuple[str, Any]]:
-    """Yield the rows of a JSON Lines file, which is streamed, the items of a JSON array, or indented objects."""
-    lines = lines or numbered_lines(path)
+def json_rows(
+    path: Path, lines: Iterator[tuple[int, str]] | None = None, tolerant: bool = False
+) -> Iterator[tuple[str, Any]]:
+    """Yield the rows of a JSON Lines file, which is streamed, the items of a JSON array, or indented objects.
+
+    If `tolerant`, a line of JSON Lines that cannot be read gives a `BadRow`.
+    """
+    lines = lines or numbered_lines(path, tolerant)
     number, first = next(((number, line) for number, line in lines if line.strip()), (0, ""))
     if first.lstrip().startswith("[") or first.strip() == "{":
-        yield from _values(path, first + "".join(line for _, line in lines), number)
+        yield from _values(path, check_decoded(first + "".join(line for _, line in lines), path, number), number)
         return
     for line_number, line in chain([(number, first)], lines):
         if line.strip():
-            with _parsing(path, line_number, "; JSON Lines has one whole record on each line"):
-                row = json.loads(line.rstrip())
+            try:
+                with _parsing(path, line_number, "; JSON Lines has one whole record on each line"):
+                    row = json.loads(check_decoded(line, path, line_number).rstrip())
+            except DataError as error:
+                if not tolerant:
+                    raise
+                row = BadRow.of(line.rstrip(), error)
             yield f"{path}, line {line_number}", row
 
 
@@ -85,6 +105,8 @@ def json_rows(path: Path, lines: Iterator[tuple[int, str]] | None = None) -> Ite
 def _parsing(path: Path, first_line: int, hint: str = "") -> Iterator[None]:
     try:
         yield
+    except DataError:
+        raise
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise DataError(f"{path}, line {line}: invalid JSON at column {error.colno} ({error.msg}){hint}") from None

@@ -7,7 +7,8 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ..errors import DataError
-from .files import file_kind, numbered_lines
+from .bad_rows import BadRow
+from .files import check_decoded, file_kind, numbered_lines
 
 _MAX_TITLE_LINES = 10
 
@@ -28,10 +29,13 @@ def find_header(lines: Sequence[str], columns: Sequence[str], delimiters: str = 
 
 
 def csv_rows(
-    path: Path, columns: Sequence[str], numbered: Iterable[tuple[int, str]] | None = None
+    path: Path, columns: Sequence[str], numbered: Iterable[tuple[int, str]] | None = None, tolerant: bool = False
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    """Yield each row that is not empty, with its place. The header must name `columns`, in any letter case."""
-    lines = (line for _, line in numbered or numbered_lines(path))
+    """Yield each row that is not empty, with its place. The header must name `columns`, in any letter case.
+
+    If `tolerant`, a row that cannot be read gives a `BadRow`, as long as it is clear where the next one starts.
+    """
+    lines = (line for _, line in numbered or numbered_lines(path, tolerant))
     first_lines = list(islice(lines, _MAX_TITLE_LINES + 1))
     if len(first_lines) == 1 and "\r" in first_lines[0].rstrip():
         raise DataError(f"{path}: its lines end in a bare carriage return; save it with LF or CRLF line ends")
@@ -42,27 +46,61 @@ def csv_rows(
     body: Iterable[str] = chain(first_lines[skipped:], lines)
     if delimiter == "\t" and _has_one_row_on_each_line(path, skipped):
         body = map(_with_stray_quotes_escaped, body)
-    reader = csv.reader(body, delimiter=delimiter, strict=True)
+    rows = _split(path, body, delimiter, skipped + 1)
+    line, source, names = next(rows)
+    if isinstance(names, DataError):
+        raise names
+    check_decoded(source, path, line)
     spelling = {column.casefold(): column for column in columns}
-    line = skipped + 1
-    try:
-        with _fields_of_any_size():
-            header = [spelling.get(name.strip().casefold(), name.strip()) for name in next(reader)]
-            if repeated := [name for name in header if name and header.count(name) > 1]:
-                raise DataError(f"{path}, line {line}: the header names {repeated[0]!r} twice")
-            line = skipped + reader.line_num + 1
-            for cells in reader:
-                if any(cell.strip() for cell in cells):
-                    yield f"{path}, line {line}", _row(header, cells, f"{path}, line {line}")
-                line = skipped + reader.line_num + 1
-    except csv.Error as error:
-        raise DataError(f"{path}, line {line}: invalid CSV ({error}); check the row's quotes") from None
+    header = [spelling.get(name.strip().casefold(), name.strip()) for name in names]
+    if repeated := [name for name in header if name and header.count(name) > 1]:
+        raise DataError(f"{path}, line {line}: the header names {repeated[0]!r} twice")
+    for line, source, cells in rows:
+        place = f"{path}, line {line}"
+        try:
+            check_decoded(source, path, line)
+            if isinstance(cells, DataError):
+                raise cells
+            row = _row(header, cells, place) if any(cell.strip() for cell in cells) else None
+        except DataError as error:
+            if not tolerant:
+                raise
+            row = BadRow.of(source.rstrip(), error)
+        if row is not None:
+            yield place, row
+
+
+def _split(
+    path: Path, lines: Iterable[str], delimiter: str, line: int
+) -> Iterator[tuple[int, str, list[str] | DataError]]:
+    """Yield each row's first line, its source, and its cells or else what is wrong with it."""
+    source: list[str] = []
+
+    def noted(text: str) -> str:
+        source.append(text)
+        return text
+
+    reader = csv.reader(map(noted, lines), delimiter=delimiter, strict=True)
+    with _fields_of_any_size():
+        while True:
+            cells: list[str] | DataError
+            try:
+                cells = next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                cells = DataError(f"{path}, line {line}: invalid CSV ({error}); check the row's quotes")
+                if len(source) > 1:  # an open quote may have swallowed other rows
+                    raise cells from None
+            yield line, "".join(source), cells
+            line += len(source)
+            source.clear()
 
 
 def _has_one_row_on_each_line(path: Path, skipped: int) -> bool:
     if not path.is_file():
         return False
-    tabs = {line.count("\t") for number, line in numbered_lines(path) if number > skipped and line.strip()}
+    tabs = {line.count("\t") for number, line in numbered_lines(path, True) if number > skipped and line.strip()}
     return len(tabs) == 1 and tabs != {0}
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import DataError
-from .files import STANDARD_INPUT, file_kind, json_rows, numbered_lines, read_text, visible_files
+from .bad_rows import BadRow, unless_all_bad
+from .files import STANDARD_INPUT, check_decoded, file_kind, json_rows, numbered_lines, read_text, visible_files
 from .formats import ROW_FORMATS, parquet, recognise_rows, spert
-from .record import Changes, Record, check_text, checked_entities, field, located, other_fields
+from .record import Changes, Record, check_text, checked_entities, field, other_fields
 from .tables import csv_rows
 from .triples import is_string_annotated
 
@@ -63,6 +64,8 @@ def input_files(paths: Iterable[Path]) -> list[Path]:
     """Return the files that `paths` name. A folder stands for the .txt files in and below it."""
     files = []
     for path in paths:
+        if path != STANDARD_INPUT and not path.exists():
+            raise DataError(f"{path}: No such file or directory")
         held = visible_files(path) if path.is_dir() else [path]
         found = [file for file in held if file == path or file_kind(file) == ".txt"]
         if not found:
@@ -76,44 +79,54 @@ def input_files(paths: Iterable[Path]) -> list[Path]:
 def read_inputs(
     files: Iterable[Path], text_column: str = "text", given_types: Collection[str] | None = None
 ) -> Iterator[Record]:
-    """Stream checked inputs: one for a text file, and one for each row of any other."""
-    for file in files:
+    """Stream checked inputs: one for a text file, and one for each row of any other. Some may be `BadRow`s."""
+
+    def records_of(file: Path) -> Iterator[Record]:
         if file_kind(file) in _TEXT_KINDS:
-            rows: Iterable[tuple[str, Any]] = [(str(file), {"id": str(file), "text": read_text(file)})]
-        else:
-            rows = _rows(file, text_column)
-        for place, row in rows:
-            with located(place):
-                try:
-                    yield checked_input(row, given_types)
-                except DataError as error:
-                    hint = "; `gance convert` turns any known format of annotations into records"
-                    raise DataError(f"{error}{hint * (' is missing' in str(error))}") from None
+            return iter([_text_file(file, given_types)])
+        return unless_all_bad(_checked(*row, text_column, given_types) for row in _rows(file, text_column))
+
+    return unless_all_bad(chain.from_iterable(map(records_of, files)))
 
 
-def _rows(file: Path, text_column: str) -> Iterator[tuple[str, Any]]:
-    kind, lines = file_kind(file), numbered_lines(file)
+def _text_file(file: Path, given_types: Collection[str] | None) -> Record:
+    try:
+        return _checked(str(file), {"id": str(file), "text": read_text(file)}, "text", given_types)
+    except DataError as error:
+        if not file.is_file():
+            raise
+        return BadRow.of({"id": str(file)}, error)
+
+
+def _checked(place: str, row: Any, text_column: str, given_types: Collection[str] | None) -> Record:
+    if isinstance(row, BadRow):
+        return row
+    try:
+        return checked_input(row if text_column == "text" else _with_text(row, text_column), given_types)
+    except DataError as error:
+        is_other_format = text_column == "text" and " is missing" in str(error)
+        hint = "; `gance convert` turns any known format of annotations into records"
+        return BadRow.of(row, DataError(f"{place}: {error}{hint * is_other_format}"))
+
+
+def _rows(file: Path, text_column: str) -> Iterable[tuple[str, Any]]:
+    kind, lines = file_kind(file), numbered_lines(file, tolerant=True)
     if kind == ".parquet":
-        rows: Iterable[tuple[str, Any]] = parquet.read_rows(file, Changes())
-    elif kind in _TABLE_KINDS:
-        rows = csv_rows(file, [text_column])
-    elif kind in _JSON_KINDS:
-        rows = json_rows(file)
-    elif file == STANDARD_INPUT or not kind:
-        opening = list(islice(lines, _SNIFFED_LINES))
-        lines = chain(opening, lines)
-        if _OPENS_JSON.match("".join(line for _, line in opening)):
-            rows = json_rows(file, lines)
-        elif text_column != "text":
-            rows = csv_rows(file, [text_column], lines)
-        else:
-            rows = [(str(file), {"id": str(file), "text": "".join(line for _, line in lines)})]
-    else:
+        return parquet.read_rows(file, Changes())
+    if kind in _TABLE_KINDS:
+        return csv_rows(file, [text_column], tolerant=True)
+    if kind in _JSON_KINDS:
+        return json_rows(file, tolerant=True)
+    if kind and file != STANDARD_INPUT:
         kinds = ", ".join([*_TEXT_KINDS, *_JSON_KINDS, *_TABLE_KINDS, ".parquet"])
         raise DataError(f"{file}: expected a folder, or a file ending in {kinds}")
-    for place, row in rows:
-        with located(place):
-            yield place, row if text_column == "text" else _with_text(row, text_column)
+    opening = list(islice(lines, _SNIFFED_LINES))
+    lines = chain(opening, lines)
+    if _OPENS_JSON.match("".join(line for _, line in opening)):
+        return json_rows(file, lines, tolerant=True)
+    if text_column != "text":
+        return csv_rows(file, [text_column], lines, tolerant=True)
+    return [(str(file), {"id": str(file), "text": check_decoded("".join(line for _, line in lines), file, 1)})]
 
 
 def _with_text(row: Any, text_column: str) -> Record:

@@ -12,6 +12,7 @@ from transformers import AutoModel, PreTrainedConfig, PreTrainedModel
 from ..configuration_gance import GanceConfig
 from ..errors import UsageError
 from ..layers.indexing import select_rows
+from ..layers.packing import model_inputs
 from .base import Windows
 from .elmo import ElmoConfig, ElmoModel
 from .elmo_files import find_elmo_weights, load_elmo
@@ -67,8 +68,9 @@ def word_states(backbone: PreTrainedModel, windows: Windows, all_layers: bool = 
         if isinstance(backbone, ElmoModel):
             layers = backbone(windows.needed("word_bytes"), windows.word_mask)
             return layers if all_layers else layers[-1:]
-        output = backbone(
-            input_ids=windows.input_ids, attention_mask=windows.attention_mask, output_hidden_states=all_layers
+        inputs, starts = model_inputs(
+            backbone, windows.input_ids, windows.attention_mask, windows.word_starts.clamp(min=0)
         )
+        output = backbone(**inputs, output_hidden_states=all_layers)
     layers = output.hidden_states if all_layers else [output.last_hidden_state]
-    return [select_rows(layer, windows.word_starts.clamp(min=0)) for layer in layers]
+    return [select_rows(layer, starts).view(*windows.word_starts.shape, -1) for layer in layers]

@@ -10,6 +10,7 @@ from ..configuration_gance import GanceConfig
 from ..feature_cache import FeatureCache
 from ..layers.characters import CharacterEncoder
 from ..layers.indexing import PADDING
+from ..layers.int8 import is_quantised
 from ..layers.layer_mix import LayerMix
 from ..layers.recurrent import BiRnn
 from .backbones import build_backbone, needs_fp32, word_states
@@ -75,6 +76,7 @@ class BiLstmEncoder(Encoder):
         inputs = zip(tokens, windows.word_starts, spellings, word_sizes, strict=True)
         device = tokens.device.type
         precision = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else self.backbone.dtype
+        precision = torch.int8 if is_quantised(self.backbone) else precision
         found = cache.fetch([[precision, *(part[part != PADDING].tolist() for part in row)] for row in inputs], compute)
         layers = self.words.weight.new_zeros(len(found[0]), *windows.word_starts.shape, found[0].shape[2])
         for row, features in enumerate(found):

@@ -17,7 +17,7 @@ from ..training.arguments import GanceTrainingArguments
 from ..training.backbone import choose_encoder, warn_if_unreadable
 from ..training.preparation import fit_windows
 from ..training.presets import PRESETS
-from ..training.run import training_and_development
+from ..training.run_data import training_and_development
 
 logger = logging.getLogger(__name__)
 

@@ -1,7 +1,6 @@
 """Padding and gathering for batches of uneven length."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,21 +9,6 @@ from torch import Tensor, nn
 
 PADDING = -100
 """Fills unused places. `transformers.Trainer` pads with the same value when it joins batches."""
-
-_BATCH_TOKENS = {"cpu": 1024}
-_ACCELERATOR_BATCH_TOKENS = 16384
-_LENGTH_STEP = 4
-
-
-def batches_of_one_length(lengths: Sequence[int], limit: int, device: torch.device) -> Iterator[tuple[list[int], int]]:
-    """Yield rows to batch, and their padded length. That length depends on a row alone, and so does its rounding."""
-    by_length = defaultdict(list)
-    for row, length in enumerate(lengths):
-        by_length[min(length + -length % _LENGTH_STEP, limit)].append(row)
-    for length, rows in by_length.items():
-        size = max(1, _BATCH_TOKENS.get(device.type, _ACCELERATOR_BATCH_TOKENS) // length)
-        for start in range(0, len(rows), size):
-            yield rows[start : start + size], length
 
 
 def padded(rows: Sequence[Sequence[Any]], *item_shape: int, value: float = PADDING, length: int = 1) -> Tensor:

@@ -1,7 +1,8 @@
 """Training: from annotated records to a checkpoint."""
 
 from .arguments import GanceTrainingArguments
+from .distillation import distill
 from .preparation import build_model
 from .run import TrainingResult, train
 
-__all__ = ["GanceTrainingArguments", "TrainingResult", "build_model", "train"]
+__all__ = ["GanceTrainingArguments", "TrainingResult", "build_model", "distill", "train"]

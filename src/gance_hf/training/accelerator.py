@@ -11,7 +11,7 @@ from accelerate.state import AcceleratorState
 from accelerate.tracking import get_available_trackers
 
 from ..errors import UsageError
-from ..precision import resolve_precision
+from ..precision import TRAINING_PRECISIONS, check_precision, resolve_precision
 
 _FIRST_GPU_WITH_FAST_FP16 = (7, 0)
 
@@ -47,6 +47,7 @@ def training_accelerator(precision: str, report_to: Sequence[Any], log_folder: s
 
 
 def _mixed_precision(precision: str, device: torch.device) -> str:
+    check_precision(precision, TRAINING_PRECISIONS)
     if resolve_precision(precision, device) == "bf16":
         return "bf16"
     has_fp16 = device.type == "cuda" and torch.cuda.get_device_capability(device) >= _FIRST_GPU_WITH_FAST_FP16

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 
 from accelerate import Accelerator
@@ -41,13 +40,7 @@ class RunFolder(StagedOutput):
     def save_best(self, model: GanceForJointExtraction, processor: GanceProcessor, update: int) -> None:
         if self.best(update).exists():  # from a run that was killed before it saved its state
             self.discard(self.best(update))
-        # transformers' own bar for the save would break up the training bar.
-        hook = set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
-        try:
-            save_checkpoint(model, processor, self.empty_scratch(), self.path.name)
-        finally:
-            set_tqdm_hook(hook)
-        self.scratch.rename(self.best(update))
+        self._save_model(model, processor, self.best(update))
 
     def save_state(self, accelerator: Accelerator, update: int, best_update: int) -> None:
         """Save what resuming needs, and only then drop what that makes obsolete. Every process calls this."""
@@ -63,12 +56,11 @@ class RunFolder(StagedOutput):
                 if entry not in (state, self.best(best_update)):
                     self.discard(entry)
 
-    def finish(self, best_update: int) -> None:
-        """Put the best model in the output's place. Files that the user added to an earlier checkpoint stay."""
+    def finish(self, model: GanceForJointExtraction, processor: GanceProcessor) -> None:
+        """Put the model in the output's place. Files that the user added to an earlier checkpoint stay."""
         result, replaced = self.work / "result", self.work / "replaced"
         if not result.exists():
-            shutil.copytree(self.best(best_update), self.empty_scratch(), dirs_exist_ok=True)
-            self.scratch.rename(result)
+            self._save_model(model, processor, result)
         if self.path.exists():
             if replaced.exists():
                 self.discard(replaced)
@@ -78,6 +70,15 @@ class RunFolder(StagedOutput):
                 entry.rename(result / entry.name)
         result.rename(self.path)
         self.discard_work()
+
+    def _save_model(self, model: GanceForJointExtraction, processor: GanceProcessor, target: Path) -> None:
+        # transformers' own bar for the save would break up the training bar.
+        hook = set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
+        try:
+            save_checkpoint(model, processor, self.empty_scratch(), self.path.name)
+        finally:
+            set_tqdm_hook(hook)
+        self.scratch.rename(target)
 
 
 def _is_checkpoint(folder: Path) -> bool:

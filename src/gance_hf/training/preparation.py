@@ -72,7 +72,7 @@ def prepare(
     if describes_transformer(model.config.encoder_config):
         warn_if_unreadable(processor, segmentations)
 
-    processor.move_taggers(device)
+    processor = processor.with_taggers_on(device)
     if feature_cache:
         processor.cache_tags(feature_cache)
     documents = fit_windows(processor, training, segmentations)

@@ -1,7 +1,5 @@
 """`train`: check everything that can be checked, then run the loop and deliver its best model."""
 
-import hashlib
-import json
 import logging
 import os
 from collections.abc import Sequence
@@ -10,21 +8,24 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from accelerate.utils import set_seed
+import torch
+from accelerate.utils import broadcast_object_list, set_seed
 
 from ..data.annotations import Annotations, read_records
-from ..data.record import Record
-from ..data.splitting import split_off_development
-from ..errors import DataError, TrainingError
-from ..evaluation.scores import Scores
+from ..errors import TrainingError
+from ..evaluation.scores import Scores, score_records
+from ..extraction import Extractor, precision_for
 from ..hub import create_repository
+from ..loading import load_checkpoint
 from ..modeling_gance import GanceForJointExtraction
 from ..weights import fingerprint
 from .accelerator import training_accelerator
 from .arguments import GanceTrainingArguments
 from .checkpoints import RunFolder
+from .int8_check import check_int8
 from .loop import TrainingLoop
 from .preparation import prepare
+from .run_data import RunData, content_digest, described, source_name, training_and_development
 
 logger = logging.getLogger(__name__)
 
@@ -71,8 +72,20 @@ def train(
     arguments = GanceTrainingArguments.from_keywords(settings)
     annotated = read_records(train_data, "train_data", format)
     training, development = training_and_development(annotated, dev_data, format, arguments.seed)
-    folder = RunFolder(output_dir, overwrite, resume)
+    sources = source_name(train_data), source_name(train_data if dev_data is None else dev_data)
+    data = RunData(training, development, annotated, *sources)
+    return fit(data, arguments, RunFolder(output_dir, overwrite, resume), report_to, push_to_hub, feature_cache)
 
+
+def fit(
+    data: RunData,
+    arguments: GanceTrainingArguments,
+    folder: RunFolder,
+    report_to: Sequence[Any] = (),
+    push_to_hub: str | None = None,
+    feature_cache: str | os.PathLike[str] | None = None,
+) -> TrainingResult:
+    """As `train`, for data that is read and split."""
     with training_accelerator(arguments.precision, report_to, f"{folder.path}.logs") as accelerator:
         is_main = accelerator.is_main_process
         if is_main:
@@ -80,9 +93,11 @@ def train(
             if push_to_hub:
                 create_repository(push_to_hub)  # a missing token should show now, not in an hour
         set_seed(arguments.seed)
-        model, processor, examples = prepare(training, annotated, arguments, feature_cache, accelerator.device)
+        model, processor, examples = prepare(
+            data.training, data.annotated, arguments, feature_cache, accelerator.device
+        )
         arguments = arguments.completed(model.config.preset)
-        loop = TrainingLoop(model, processor, examples, development, arguments, accelerator, folder)
+        loop = TrainingLoop(model, processor, examples, data.development, arguments, accelerator, folder)
 
         used = {key: value for key, value in asdict(arguments).items() if isinstance(value, int | float)} | {
             "preset": arguments.preset,
@@ -93,8 +108,8 @@ def train(
             "processes": accelerator.num_processes,
         }
         summary = {
-            "training": _described(training, _source_name(train_data)),
-            "development": _described(development, _source_name(train_data if dev_data is None else dev_data)),
+            "training": described(data.training, data.training_source),
+            "development": described(data.development, data.development_source),
             "settings": used,
         }
         run = used | {
@@ -103,8 +118,8 @@ def train(
             "language": processor.language,
             "symmetric_types": model.config.symmetric_types,
             "starting weights": model.fingerprint(),
-            "training data": _digest(training),
-            "development data": _digest(development),
+            "training data": content_digest(data.training),
+            "development data": content_digest(data.development),
         }
         with folder.working(run) if is_main else nullcontext():
             accelerator.wait_for_everyone()
@@ -122,58 +137,25 @@ def train(
                 accelerator.wait_for_everyone()
                 raise
             if is_main:
-                folder.finish(progress.best_update)
+                progress.scores = _deliver(folder, progress.best_update, data, accelerator.device)
                 logger.info("Saved the best model, with threshold %s, in %s", progress.threshold, folder.path)
-        accelerator.wait_for_everyone()
+        (scores,) = broadcast_object_list([progress.scores])
     if push_to_hub and is_main:
         logger.info("Published: %s", GanceForJointExtraction.from_pretrained(folder.path).push_to_hub(push_to_hub))
-    return TrainingResult(folder.path, progress.threshold, progress.scores)
+    return TrainingResult(folder.path, progress.threshold, scores)
 
 
-def training_and_development(
-    annotated: list[Record], dev_data: Annotations | None, format: str | None, seed: int
-) -> tuple[list[Record], list[Record]]:
-    known = {key: _types(annotated, key) for key in ("entities", "relations")}
-    if not known["entities"]:
-        raise DataError("the training data holds no entities")
-    if dev_data is None:
-        training, development = split_off_development(annotated, seed)
-    else:
-        training, development = annotated, read_records(dev_data, "dev_data", format)
-    for key, names in known.items():
-        found = _types(development, key)
-        if names and not names & found:
-            problem = f"the development data has no {key} of the training data's types {sorted(names)}"
-            if found or key == "entities":
-                raise DataError(f"{problem}; its own types are {sorted(found)}")
-            logger.warning("Warning: %s, so it cannot show whether relations are learnt.", problem)
-        elif found - names:
-            logger.warning("Only the development data has %s of the types %s.", key, sorted(found - names))
-    return training, development
-
-
-def _types(records: list[Record], key: str) -> set[str]:
-    return {item["type"] for record in records for item in record[key]}
-
-
-def _source_name(source: Annotations) -> str:
-    """Name the data for the model card, without the folders that it lies in."""
-    if isinstance(source, str | os.PathLike):
-        return Path(source).name
-    return getattr(getattr(source, "info", None), "dataset_name", None) or "unnamed"
-
-
-def _described(records: list[Record], source: str) -> dict[str, Any]:
-    counts = {key: sum(len(record[key]) for record in records) for key in ("entities", "relations")}
-    return {"source": source, "records": len(records), **counts}
-
-
-def _digest(records: list[Record]) -> str:
-    digest = hashlib.sha256()
-    for record in records:
-        content = [record.get(key) for key in ("text", "words", "sentences", "entities", "relations", "triples")]
-        digest.update(json.dumps(content, sort_keys=True, default=str).encode())
-    return digest.hexdigest()
+def _deliver(folder: RunFolder, best_update: int, data: RunData, device: torch.device) -> Scores:
+    """Check the best model under int8, make it the output, and return the scores that default extraction gives."""
+    model, processor = load_checkpoint(folder.best(best_update))
+    summary = model.config.training_summary
+    assert summary is not None
+    summary["int8"] = check_int8(model, processor, [*data.development, *data.training], device)
+    if precision_for(model.to(device)) == "int8":
+        found = list(Extractor(model, processor).extract(data.development))
+        summary["scores"] = score_records(found, data.development, model.config.symmetric_types)
+    folder.finish(model, processor)
+    return dict(summary["scores"])
 
 
 def _announce(loop: TrainingLoop, summary: dict[str, Any]) -> None:

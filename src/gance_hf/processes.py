@@ -1,0 +1,77 @@
+"""Share work among the processes that torchrun or Accelerate launched. Only the main one reads and writes."""
+
+import atexit
+from collections.abc import Callable, Iterable, Iterator
+from datetime import timedelta
+from itertools import islice
+from typing import Any, TypeVar
+
+import torch
+from accelerate import PartialState
+from torch import distributed
+
+from .errors import GanceError, UsageError
+
+ItemT = TypeVar("ItemT")
+ResultT = TypeVar("ResultT")
+
+_PATIENCE = timedelta(days=7)  # the others wait while the main process checks a corpus, or a pipe is idle
+_STOP = "stop"
+
+
+class Processes:
+    """All of them construct this. Then the main one calls `map` once, and each other one `serve`."""
+
+    def __init__(self) -> None:
+        # They exchange only Python objects, for which the CPU's backend serves on GPUs too.
+        state = PartialState(cpu=True, timeout=_PATIENCE)
+        atexit.register(state.destroy_process_group)
+        self.count, self.is_main, self.local_index = (
+            state.num_processes,
+            state.is_main_process,
+            state.local_process_index,
+        )
+
+    @property
+    def device(self) -> str | None:
+        """This process's own GPU, or `None` to leave the choice to the pipeline."""
+        if self.count == 1 or (accelerator := torch.accelerator.current_accelerator(check_available=True)) is None:
+            return None
+        return f"{accelerator.type}:{self.local_index % torch.accelerator.device_count()}"
+
+    def check_same(self, what: str, value: Any) -> None:
+        """Raise unless every process has this `value`. All of them call this."""
+        values = [value] * self.count
+        if self.count > 1:
+            _exchange(distributed.all_gather_object, values, value)
+        if any(other != value for other in values):
+            raise UsageError(f"these {self.count} processes share one run, and so need the same {what}")
+
+    def map(self, work: Callable[[ItemT], ResultT], items: Iterable[ItemT]) -> Iterator[ResultT]:
+        """Yield the result of each item, in order. In each round, every process takes one item."""
+        if self.count == 1:
+            yield from map(work, items)
+            return
+        items = iter(items)
+        while taken := list(islice(items, self.count)):
+            results: list[Any] = [None] * self.count
+            self._share([*taken, *results[len(taken) :]])
+            _exchange(distributed.gather_object, work(taken[0]), results)
+            yield from results[: len(taken)]
+        self._share([_STOP] * self.count)
+
+    def serve(self, work: Callable[[Any], Any]) -> None:
+        while (item := self._share(None)) != _STOP:
+            _exchange(distributed.gather_object, None if item is None else work(item))
+
+    def _share(self, items: list[Any] | None) -> Any:
+        own: list[Any] = [None]
+        _exchange(distributed.scatter_object_list, own, items, 0)
+        return own[0]
+
+
+def _exchange(collective: Callable[..., None], *arguments: Any) -> None:
+    try:
+        collective(*arguments)
+    except RuntimeError as error:
+        raise GanceError("another process of this run has stopped; see its message") from error

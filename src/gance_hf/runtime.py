@@ -1,0 +1,78 @@
+"""Make a model fast for inference, without touching the model itself."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import nn
+
+from .encoders.backbones import describes_transformer
+from .layers.int8 import quantise
+from .layers.packing import is_packed, pack_if_possible
+from .subwords import Subwords
+
+_BATCH_TOKENS = {"cpu": 1024}
+_ACCELERATOR_BATCH_TOKENS = 16384
+_LENGTH_STEP = 4
+
+
+class Runtime:
+    """Holds as `model` a copy of a model, in which the pretrained part `backbone_path` runs in `precision`.
+
+    The copy shares all weights that it leaves as they are, and saving the original later loses nothing.
+    """
+
+    def __init__(self, model: nn.Module, backbone_path: str | None, precision: str, subwords: Subwords) -> None:
+        self.precision = precision
+        self.device = next(model.parameters()).device
+        self.model: Any = copy.deepcopy(model, {id(weights): weights for weights in model.parameters()}).eval()
+        backbone = self.model.get_submodule(backbone_path) if backbone_path else None
+        if backbone is not None and describes_transformer(backbone.config):
+            if precision == "int8":
+                quantise(backbone, torch.tensor(subwords.probe()))
+            elif precision == "bf16":
+                _cast_linears(backbone)
+            pack_if_possible(backbone)
+        self.is_packed = is_packed(backbone)
+
+    def batches(self, lengths: Sequence[int], limit: int) -> Iterator[tuple[list[int], int]]:
+        """Yield the rows to batch and their padded length, for rows of at most `limit` sub-tokens."""
+        budget = _BATCH_TOKENS.get(self.device.type, _ACCELERATOR_BATCH_TOKENS)
+        return _sorted_batches(lengths, budget) if self.is_packed else _batches_of_one_length(lengths, limit, budget)
+
+    @torch.inference_mode()
+    def __call__(self, **inputs: Any) -> Any:
+        placed = {key: value.to(self.device) if torch.is_tensor(value) else value for key, value in inputs.items()}
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bf16"):
+            return self.model(**placed)
+
+
+def _cast_linears(model: nn.Module) -> None:
+    """Autocast would cast their weights for every batch."""
+    for linear in model.modules():
+        if isinstance(linear, nn.Linear):
+            for name, weights in list(linear.named_parameters()):
+                setattr(linear, name, nn.Parameter(weights.detach().bfloat16(), requires_grad=False))
+
+
+def _sorted_batches(lengths: Sequence[int], budget: int) -> Iterator[tuple[list[int], int]]:
+    rows = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
+    start = 0
+    while start < len(rows):
+        length = lengths[rows[start]]
+        size = max(1, budget // length)
+        yield rows[start : start + size], length
+        start += size
+
+
+def _batches_of_one_length(lengths: Sequence[int], limit: int, budget: int) -> Iterator[tuple[list[int], int]]:
+    """The padded length depends on a row alone, and so does its rounding."""
+    by_length = defaultdict(list)
+    for row, length in enumerate(lengths):
+        by_length[min(length + -length % _LENGTH_STEP, limit)].append(row)
+    for length, rows in by_length.items():
+        size = max(1, budget // length)
+        for start in range(0, len(rows), size):
+            yield rows[start : start + size], length

@@ -1,0 +1,60 @@
+import json
+
+import pytest
+from toy import FAST, corpus, triples, write_jsonl
+from transformers import pipeline
+
+from gance_hf import DataError, UsageError, distill, score
+from gance_hf.data.held_out import HeldOut
+from gance_hf.training import distillation
+
+
+def test_a_student_learns_from_text_alone(checkpoint, backbone_of, tmp_path):
+    texts = [record["text"] for record in corpus(200, seed=3)]
+    distill(checkpoint, texts, output_dir=tmp_path / "student", encoder=backbone_of("bert"), **FAST)
+    student, test = pipeline("joint-extraction", model=str(tmp_path / "student")), corpus(40, seed=4)
+    assert student.model.config.encoder_config.model_type == "bert"
+    assert score(student(test), test)["relations_strict"]["micro"]["f1"] > 0.8
+    assert "text labelled by a model" in (tmp_path / "student" / "README.md").read_text()
+
+
+def test_the_command_adds_gold_data_and_keeps_test_sentences_out(gance, checkpoint, tmp_path, monkeypatch):
+    runs = []
+    monkeypatch.setattr(distillation, "fit", lambda data, *rest: runs.append(data))
+    gold, dev = corpus(2), corpus(3, seed=5)[2:]
+    for name, rows in {"gold": gold, "dev": dev}.items():
+        write_jsonl(tmp_path / f"{name}.jsonl", rows)
+    (tmp_path / "test.json").write_text(
+        json.dumps([{"tokens": ["Kepler", "lives", "in", "Lima", "."], "entities": []}])
+    )
+    (tmp_path / "test.txt").write_text("Darwin works for Nokia.")
+    sentences = [
+        "Euler lives in Oslo.",
+        "Kepler lives in Lima.",
+        dev[0]["text"],
+        "DARWIN works for Nokia!",
+        "It rained.",
+    ]
+    (tmp_path / "text.txt").write_text(" ".join(sentences))
+    monkeypatch.chdir(tmp_path)
+    options = "text.txt --train gold.jsonl --dev dev.jsonl --exclude test.json --exclude test.txt --output out"
+    gance("distill", checkpoint, *options.split(), "--encoder", "any")
+    (data,) = runs
+    assert (data.training[:2], data.development) == (gold, dev)
+    assert [(record["text"].strip(), triples(record)) for record in data.training[2:]] == [
+        ("Euler lives in Oslo.", {("Euler", "lives_in", "Oslo")}),
+        ("It rained.", set()),
+    ]
+
+
+def test_a_sentence_is_held_out_even_where_the_splitter_cuts_it():
+    held_out = HeldOut([{"text": "Yes. No. Perhaps so."}], "en")
+    assert list(held_out.removed_from({"text": "Yes . No . Perhaps so ."})) == []
+    assert list(held_out.removed_from({"text": "Yes. It is."})) == [{"text": "Yes. It is."}]
+
+
+def test_distilling_refuses_what_would_lose_the_teacher_or_learn_nothing(checkpoint, tmp_path):
+    with pytest.raises(UsageError, match="is the teacher"):
+        distill(checkpoint, ["A text."], output_dir=checkpoint, overwrite=True)
+    with pytest.raises(DataError, match="no text to label"):
+        distill(checkpoint, corpus(5), corpus(5), output_dir=tmp_path / "out")
