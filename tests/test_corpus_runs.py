@@ -1,11 +1,16 @@
 import io
 import json
+import re
 
+import pyarrow.parquet as pq
 import pytest
-from toy import corpus, parsed, torchrun, triples, write_jsonl
+from datasets import Dataset
+from toy import ROOT, corpus, parsed, torchrun, triples, write_jsonl
 
+import gance_hf
 from gance_hf import extraction, load_annotations
 from gance_hf.corpus import CorpusRun
+from gance_hf.data.formats import parquet
 
 GOOD = "Euler lives in Oslo."
 FOUND = {("Euler", "lives_in", "Oslo")}
@@ -121,3 +126,22 @@ def test_a_user_s_own_error_field_is_no_bad_row(gance, checkpoint, monkeypatch):
     row = {"text": 'a "bad_row"', "error": "disk full"}
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(json.dumps(row).encode())))
     assert parsed(gance("extract", checkpoint, "-"))[0]["error"] == "disk full"
+
+
+def test_dataset_map_as_the_manual_shows_it(extract):
+    code = re.search(r"```python\n(from datasets .*?)```", (ROOT / "docs" / "extraction.md").read_text(), re.DOTALL)[1]
+    dataset = Dataset.from_dict({"id": range(1001), "text": [""] * 1000 + [GOOD]})
+    names = {"extract": extract, "dataset": dataset, "gance_hf": gance_hf}
+    exec(code, names)
+    assert (names["found"][-1]["id"], triples(names["found"][-1])) == (1000, FOUND)
+    assert triples(load_annotations(names["found"])[-1]) == FOUND
+
+
+def test_parquet_columns_fit_records_that_come_in_later_batches(tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "_BATCH_RECORDS", 2)
+    extras = [{"n": 1, "m": None}, {"n": 2, "m": None}, {"n": "three", "m": {"a": 1}}, {"late": [1.5], "m": {"b": 2}}]
+    records = [record | extra for record, extra in zip(corpus(5)[:0:-1], extras, strict=True)]
+    records[3]["relations"][0]["score"] = 0.5
+    gance_hf.save_annotations(records, tmp_path / "a.parquet")
+    assert [row for _, row in parquet.read_rows(tmp_path / "a.parquet", None)] == records
+    assert "score: double" in str(pq.read_schema(tmp_path / "a.parquet"))

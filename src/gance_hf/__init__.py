@@ -20,11 +20,12 @@ from .writing import save_annotations
 
 if TYPE_CHECKING:
     from .data.benchmarks import load_benchmark
-    from .data.dataset import load_annotations
+    from .data.dataset import RESULT_FEATURES, load_annotations
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "RESULT_FEATURES",
     "DataError",
     "GanceConfig",
     "GanceError",
@@ -55,7 +56,11 @@ AutoProcessor.register(GanceConfig, GanceProcessor, exist_ok=True)
 PIPELINE_REGISTRY.register_pipeline(TASK, pipeline_class=JointExtractionPipeline, pt_model=AutoModel, type="text")
 
 # Only these need `datasets`, which is slow to import.
-_ON_DEMAND = {"load_annotations": ".data.dataset", "load_benchmark": ".data.benchmarks"}
+_ON_DEMAND = {
+    "RESULT_FEATURES": ".data.dataset",
+    "load_annotations": ".data.dataset",
+    "load_benchmark": ".data.benchmarks",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -19,6 +19,14 @@ FEATURES = Features(
         "relations": List({"head": Value("int64"), "tail": Value("int64"), "type": Value("string")}),
     }
 )
+_FOUND = {"type": Value("string"), "score": Value("float64")}
+RESULT_FEATURES = Features(
+    {
+        "entities": List({"start": Value("int64"), "end": Value("int64"), **_FOUND, "text": Value("string")}),
+        "relations": List({"head": Value("int64"), "tail": Value("int64"), **_FOUND, "symmetric": Value("bool")}),
+    }
+)
+"""For `Dataset.map`, which would otherwise take the types from a first batch that may hold no relation."""
 
 
 def load_annotations(source: Annotations, format: str | None = None) -> Dataset:

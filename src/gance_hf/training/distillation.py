@@ -91,7 +91,9 @@ def distill(
     state = PartialState(cpu=not torch.accelerator.is_available())
     model, processor = load_checkpoint(teacher)
     held_out = HeldOut(kept_out, processor.language)
-    unlabelled = [part for record in _unlabelled(texts, text_column) for part in held_out.removed_from(record)]
+    unlabelled = [
+        part for record in _readable(_unlabelled(texts, text_column)) for part in held_out.removed_from(record)
+    ]
     logger.info("Left %d sentences of the gold and test data out of the text.", held_out.left_out)
     if not any(record["text"].strip() for record in unlabelled):
         raise DataError("there is no text to label, besides that of the gold and test data")
@@ -121,13 +123,21 @@ def distill(
 def _unlabelled(texts: Texts, text_column: str = "text") -> Iterator[Record]:
     for index, item in enumerate([Path(texts)] if isinstance(texts, str | os.PathLike) else texts):
         if isinstance(item, os.PathLike):
-            for record in read_inputs(input_files([Path(item)]), text_column):
-                if isinstance(record, BadRow):
-                    raise DataError(record["error"])
-                yield record
+            yield from read_inputs(input_files([Path(item)]), text_column)
         else:
             with located(f"texts[{index}]"):
                 yield checked_input(item)
+
+
+def _readable(records: Iterable[Record]) -> Iterator[Record]:
+    errors = []
+    for record in records:
+        if isinstance(record, BadRow):
+            errors.append(record["error"])
+        else:
+            yield record
+    if errors:
+        logger.warning("%d rows of the text cannot be read, and are left out. The first is %s", len(errors), errors[0])
 
 
 def _test_set(test: Texts) -> list[Record]:
@@ -136,7 +146,10 @@ def _test_set(test: Texts) -> list[Record]:
     try:
         return read_records(test, "exclude")
     except DataError:
-        return list(_unlabelled(test))
+        records = list(_unlabelled(test))
+    if bad := next((record for record in records if isinstance(record, BadRow)), None):
+        raise DataError(bad["error"])  # its sentence might slip into the text
+    return records
 
 
 def _labelled(teacher: Extractor, records: list[Record], state: PartialState) -> list[Record]:

@@ -1,7 +1,11 @@
 """Parquet, with rows in any known format."""
 
 import json
+import pickle
+import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +15,7 @@ import pyarrow.parquet as pq
 from ...errors import DataError
 from ..record import Changes, Record
 
+_BATCH_RECORDS = 10_000
 _SPARSE = {b"gance_hf.null": b"absent"}
 """Marks a column in which a null stands for a key that the record, or an object in it, does not have."""
 
@@ -58,25 +63,56 @@ def _decoded(value: Any, kind: pa.DataType, sparse: bool) -> Any:
 
 
 def write(records: Iterable[Record], path: Path, changes: Changes) -> None:
+    """A column's type depends on all the records, so they wait on disk, and only one batch is ever in memory."""
     from ..dataset import FEATURES, as_dataset  # `datasets` is slow to import
 
-    records = list(records)
-    table = as_dataset(records).data.table if records else FEATURES.arrow_schema.empty_table()
-    columns = [_faithful(column, table[column.name], records) for column in table.schema]
-    pq.write_table(pa.table([values for _, values in columns], pa.schema(column for column, _ in columns)), path)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        parts: list[Path] = []
+        records, types = iter(records), defaultdict(list)
+        while batch := list(islice(records, _BATCH_RECORDS)):
+            parts.append(Path(folder, str(len(parts))))
+            parts[-1].write_bytes(pickle.dumps(batch))
+            for column in as_dataset(batch).data.schema:
+                types[column.name].append(column)
+
+        candidates = {name: _candidates(columns) for name, columns in types.items()}
+        for batch in (pickle.loads(part.read_bytes()) for part in parts):
+            candidates = {name: [c for c in left if _is_faithful(c, batch)] for name, left in candidates.items()}
+        columns = [
+            left[0] if left else pa.field(name, pa.json_(), metadata=_SPARSE) for name, left in candidates.items()
+        ]
+        with pq.ParquetWriter(path, pa.schema(columns) if parts else FEATURES.arrow_schema) as file:
+            for batch in (pickle.loads(part.read_bytes()) for part in parts):
+                file.write_table(pa.table([_values(column, batch) for column in columns], file.schema))
 
 
-def _faithful(column: pa.Field, values: pa.ChunkedArray, records: list[Record]) -> tuple[pa.Field, pa.ChunkedArray]:
-    """Keep a column's Arrow type if it reads back as the records have it, and otherwise store it as JSON."""
+def _candidates(batch_columns: list[pa.Field]) -> list[pa.Field]:
+    """Return the Arrow columns that might hold all batches. If none does, the values are stored as JSON."""
+    try:
+        (column,) = pa.unify_schemas([pa.schema([column]) for column in batch_columns], promote_options="permissive")
+    except pa.ArrowException:
+        return []
+    return (
+        [] if _holds_json(column.type) or _holds_empty_object(column.type) else [column, column.with_metadata(_SPARSE)]
+    )
+
+
+def _is_faithful(column: pa.Field, records: list[Record]) -> bool:
+    """Whether the column reads back as the records have it."""
     name = column.name
     wanted = [{name: record[name]} if name in record else {} for record in records]
-    if not _holds_json(column.type) and not _holds_empty_object(column.type):
-        for candidate in (column, column.with_metadata(_SPARSE)):
-            found = _rows(pa.table({name: values}), pa.schema([candidate]))
-            if found == wanted or repr(found) == repr(wanted):  # a NaN equals nothing
-                return candidate, values
-    as_json = [json.dumps(row[name], default=str) if row else None for row in wanted]
-    return pa.field(name, pa.json_(), metadata=_SPARSE), pa.chunked_array([pa.array(as_json, pa.json_())])
+    try:
+        found = _rows(pa.table({name: _values(column, records)}), pa.schema([column]))
+    except pa.ArrowException:
+        return False
+    return found == wanted or repr(found) == repr(wanted)  # a NaN equals nothing
+
+
+def _values(column: pa.Field, records: list[Record]) -> pa.Array:
+    name = column.name
+    if isinstance(column.type, pa.JsonType):
+        return pa.array([json.dumps(row[name], default=str) if name in row else None for row in records], column.type)
+    return pa.array([record.get(name) for record in records], column.type)
 
 
 def _holds_empty_object(kind: pa.DataType) -> bool:
