@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable, Iterator
+from itertools import accumulate
 
 from torch import Tensor
 
@@ -12,6 +13,7 @@ from .entity_tagger import EntityTagger
 from .rules import RelationRules
 
 _PAIRS_AT_ONCE = 1024
+_PAIRS_WORTH_A_CALL = 128
 
 
 class TagThenPairDecoder(Decoder):
@@ -50,7 +52,7 @@ class TagThenPairDecoder(Decoder):
             return
         rows = sorted((row for row in range(len(entities)) if entities[row]), key=lambda row: -len(entities[row]))
         while rows:
-            size = max(1, _PAIRS_AT_ONCE // len(entities[rows[0]]) ** 2)
+            size = _group_size([len(entities[row]) ** 2 for row in rows], words.device.type == "cpu")
             group, rows = rows[:size], rows[size:]
             spans = padded([entities[row] for row in group], 3).to(words.device)
             logits = self.pair_logits(words[group], mask[group], spans)
@@ -64,3 +66,10 @@ class TagThenPairDecoder(Decoder):
             axes[f"tagger.emissions.{layer}.weight"] = axes[f"tagger.emissions.{layer}.bias"] = [tags]
             axes[f"tagger.crfs.{layer}.transitions"] = [tags, tags]
         return axes
+
+
+def _group_size(pair_counts: list[int], padding_is_dear: bool) -> int:
+    """Return how many of these windows, the most crowded first, to pad to one grid."""
+    size = max(1, _PAIRS_AT_ONCE // pair_counts[0])
+    padding = accumulate(pair_counts[0] - count for count in pair_counts[:size])
+    return sum(pairs <= _PAIRS_WORTH_A_CALL for pairs in padding) if padding_is_dear else size

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from .indexing import reversed_rows, select_rows
+
 OUTSIDE = 0
 _FORBIDDEN = -1e4
 
@@ -35,7 +37,7 @@ class BioCrf(nn.Module):
         emitted = emissions.gather(2, tags[..., None])[..., 0]
         moved = transitions.flatten().gather(0, (tags[:, :-1] * len(transitions) + tags[:, 1:]).flatten())
         gold = (emitted * mask).sum(1) + (moved.view_as(mask[:, 1:]) * mask[:, 1:]).sum(1)
-        return _forward_scores(emissions, transitions, mask)[:, -1].logsumexp(1) - gold
+        return select_rows(_reaching(emissions, transitions), mask.sum(1, keepdim=True) - 1)[:, 0].logsumexp(1) - gold
 
     def best_tags(self, emissions: Tensor, mask: Tensor) -> Tensor:
         """Return the most likely tags (Viterbi), with O at padding."""
@@ -43,10 +45,10 @@ class BioCrf(nn.Module):
         score = emissions[:, 0]
         stay = torch.arange(len(transitions), device=score.device)
         origins = []
-        for word in range(1, emissions.shape[1]):
-            best, origin = (score[:, :, None] + transitions).max(1)
-            score = torch.where(mask[:, word, None], best + emissions[:, word], score)
-            origins.append(torch.where(mask[:, word, None], origin, stay))
+        for emission, is_word in list(zip(emissions.unbind(1), mask[..., None].unbind(1), strict=True))[1:]:
+            best, origin = (score.unsqueeze(2) + transitions).max(1)
+            score = torch.where(is_word, best + emission, score)
+            origins.append(torch.where(is_word, origin, stay))
         path = [score.argmax(1, keepdim=True)]
         for origin in reversed(origins):
             path.append(origin.gather(1, path[-1]))
@@ -64,10 +66,10 @@ class BioCrf(nn.Module):
         last = is_last.nonzero(as_tuple=True)[1]
 
         emissions, transitions = self._constrained(emissions)
-        backward = _backward_scores(emissions, transitions, mask)
-        marginal = (_forward_scores(emissions, transitions, mask) + backward).log_softmax(2)
+        forward, backward = _from_both_ends(emissions, transitions, mask)
+        marginal = (forward + backward - emissions).log_softmax(2)
         # log P(next tag | this word's tag): given the text, the tags form a Markov chain.
-        following = (transitions[tags] + (emissions + backward).roll(-1, dims=1)).log_softmax(2)
+        following = (transitions[tags] + backward.roll(-1, dims=1)).log_softmax(2)
         step = following.gather(2, tags.roll(-1, dims=1)[..., None])[..., 0]
         before = nn.functional.pad(step[:, :-1], (1, 0)).cumsum(1)
         goes_on = following.gather(2, continuing[..., None])[..., 0].exp() * nn.functional.pad(mask[:, 1:], (0, 1))
@@ -86,20 +88,17 @@ class BioCrf(nn.Module):
         )
 
 
-def _forward_scores(emissions: Tensor, transitions: Tensor, mask: Tensor) -> Tensor:
-    """Log-sum of the paths that reach each word with each tag. Padding repeats the last word's."""
+def _reaching(emissions: Tensor, transitions: Tensor) -> Tensor:
+    """Log-sum of the paths that reach each word with each tag, its emission included. At padding it means nothing."""
     first, *others = emissions.unbind(1)
     scores = [first]
-    for word, emission in enumerate(others, 1):
-        score = (scores[-1][:, :, None] + transitions).logsumexp(1) + emission
-        scores.append(torch.where(mask[:, word, None], score, scores[-1]))
+    for emission in others:
+        scores.append((scores[-1].unsqueeze(2) + transitions).logsumexp(1) + emission)
     return torch.stack(scores, dim=1)
 
 
-def _backward_scores(emissions: Tensor, transitions: Tensor, mask: Tensor) -> Tensor:
-    """Log-sum of the paths that leave each word with each tag."""
-    scores = [torch.zeros_like(emissions[:, 0])]
-    for word in range(emissions.shape[1] - 1, 0, -1):
-        score = (transitions + (emissions[:, word] + scores[-1])[:, None]).logsumexp(2)
-        scores.append(score * mask[:, word, None])
-    return torch.stack(scores[::-1], dim=1)
+def _from_both_ends(emissions: Tensor, transitions: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Return `_reaching` from the first word and from the last. One loop serves both, since its steps are tiny."""
+    both_ways = torch.stack([transitions, transitions.T]).repeat_interleave(len(emissions), dim=0)
+    forward, backward = _reaching(torch.cat([emissions, reversed_rows(emissions, mask)]), both_ways).chunk(2)
+    return forward, reversed_rows(backward, mask)

@@ -1,6 +1,7 @@
 """`distill`: a trained model labels text, and a small one learns from that."""
 
 import logging
+import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -36,7 +37,7 @@ STUDENTS = {
 }
 
 _CHARACTERS_TO_READ = 10_000_000
-_LEAST_EPOCHS = 2
+_LEAST_EPOCHS, _USUAL_EPOCHS = 2, PRESETS["default"].epochs
 
 Texts = str | os.PathLike[str] | Iterable[Any]
 """A file or folder, a list of `Path`s, or strings and rows as the pipeline takes them."""
@@ -101,10 +102,14 @@ def distill(
 
     annotated = [*gold, *labelled]
     training, development = training_and_development(gold or labelled, development, None, arguments.seed)
+    epochs = arguments.epochs or _epochs(annotated)
+    if gold:
+        # Gold is read as often as in a usual run, however few the passes over the text are.
+        training = [*training * math.ceil(_USUAL_EPOCHS / (epochs or _USUAL_EPOCHS)), *labelled]
     text_name = "text labelled by a model"
     gold_name = text_name if train_data is None else source_name(train_data)
     data = RunData(
-        [*training, *labelled] if gold else training,
+        training,
         development,
         annotated,
         f"{gold_name}, and {text_name}" if gold else text_name,
@@ -114,7 +119,7 @@ def distill(
         arguments,
         language=arguments.language or processor.language,
         symmetric_types=[*arguments.symmetric_types, *_used(model.config.symmetric_types, annotated)],
-        epochs=arguments.epochs or _epochs(annotated),
+        epochs=epochs,
     )
     del model  # training needs the memory
     return fit(data, _with_student(arguments, annotated), folder, report_to, push_to_hub)
@@ -154,7 +159,9 @@ def _test_set(test: Texts) -> list[Record]:
 
 def _labelled(teacher: Extractor, records: list[Record], state: PartialState) -> list[Record]:
     own = records[state.process_index :: state.num_processes]
-    bar = tqdm(teacher.extract(own), "Labelling", len(own), unit=" records", disable=not state.is_main_process)
+    bar = tqdm(
+        teacher.extract(own), "Labelling", len(own), unit=" records", smoothing=0, disable=not state.is_main_process
+    )
     keys = ("text", "words", "sentences", "entities", "relations")
     return list(gather_object([{key: record[key] for key in keys if key in record} for record in bar]))
 
@@ -167,7 +174,7 @@ def _used(relation_types: list[str], records: list[Record]) -> list[str]:
 def _epochs(records: list[Record]) -> int | None:
     """Fewer passes than usual over much text; `None` leaves the number to the preset."""
     epochs = max(_LEAST_EPOCHS, round(_CHARACTERS_TO_READ / sum(len(record["text"]) for record in records)))
-    return epochs if epochs < PRESETS["default"].epochs else None
+    return epochs if epochs < _USUAL_EPOCHS else None
 
 
 def _with_student(arguments: GanceTrainingArguments, records: list[Record]) -> GanceTrainingArguments:

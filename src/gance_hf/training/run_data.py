@@ -61,6 +61,7 @@ def source_name(source: Annotations) -> str:
 
 
 def described(records: list[Record], source: str) -> dict[str, Any]:
+    records = list({id(record): record for record in records}.values())  # distilling repeats its gold records
     counts = {key: sum(len(record[key]) for record in records) for key in ("entities", "relations")}
     return {"source": source, "records": len(records), **counts}
 
