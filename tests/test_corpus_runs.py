@@ -11,6 +11,8 @@ import gance_hf
 from gance_hf import extraction, load_annotations
 from gance_hf.corpus import CorpusRun
 from gance_hf.data.formats import parquet
+from gance_hf.data.texts import read_inputs
+from gance_hf.pipeline import load_pipeline
 
 GOOD = "Euler lives in Oslo."
 FOUND = {("Euler", "lives_in", "Oslo")}
@@ -145,3 +147,25 @@ def test_parquet_columns_fit_records_that_come_in_later_batches(tmp_path, monkey
     gance_hf.save_annotations(records, tmp_path / "a.parquet")
     assert [row for _, row in parquet.read_rows(tmp_path / "a.parquet", None)] == records
     assert "score: double" in str(pq.read_schema(tmp_path / "a.parquet"))
+
+
+def test_a_bad_row_does_not_change_how_a_tsv_file_s_quotes_are_read(tmp_path):
+    texts = ['"We will win, he said.', "Plain row.", 'And we did."', '"Hello" she said']
+    (tmp_path / "a.tsv").write_text("".join(f"1\t{text}\n" for text in ["text", *texts, "one\ttoo many"]))
+    assert [record["text"] for record in read_inputs([tmp_path / "a.tsv"])] == [*texts, ""]
+
+
+def test_the_first_row_may_be_the_bad_one(tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(b'{"text": "caf\xe9"}\n{"text": "tea"}\n')
+    assert ["error" in record for record in read_inputs([tmp_path / "a.jsonl"])] == [True, False]
+
+
+def test_a_cluster_s_variables_alone_start_no_shared_run(gance, checkpoint, rows, monkeypatch):
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    monkeypatch.setattr("gance_hf.processes.PartialState", None)
+    gance("extract", checkpoint, rows, status=3)
+
+
+def test_a_process_among_several_takes_its_device(checkpoint, monkeypatch):
+    monkeypatch.setattr("transformers.pipelines.base._is_torch_distributed_initialized", lambda: True)
+    assert load_pipeline(checkpoint, "meta").model.device.type == "meta"

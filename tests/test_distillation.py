@@ -6,6 +6,7 @@ from transformers import pipeline
 
 from gance_hf import DataError, UsageError, distill, score
 from gance_hf.data.held_out import HeldOut
+from gance_hf.data.unlabelled import read_test_sets
 from gance_hf.training import distillation
 
 
@@ -18,7 +19,7 @@ def test_a_student_learns_from_text_alone(checkpoint, backbone_of, tmp_path):
     assert "text labelled by a model" in (tmp_path / "student" / "README.md").read_text()
 
 
-def test_the_command_adds_gold_data_and_keeps_test_sentences_out(gance, checkpoint, tmp_path, monkeypatch):
+def test_the_command_adds_gold_data_and_keeps_test_sentences_out(gance, checkpoint, backbone, tmp_path, monkeypatch):
     runs = []
     monkeypatch.setattr(distillation, "fit", lambda data, *rest: runs.append(data))
     gold, dev = corpus(2), corpus(3, seed=5)[2:]
@@ -38,7 +39,7 @@ def test_the_command_adds_gold_data_and_keeps_test_sentences_out(gance, checkpoi
     (tmp_path / "text.txt").write_text(" ".join(sentences))
     monkeypatch.chdir(tmp_path)
     options = "text.txt --train gold.jsonl --dev dev.jsonl --exclude test.json --exclude test.txt --output out"
-    gance("distill", checkpoint, *options.split(), "--encoder", "any")
+    gance("distill", checkpoint, *options.split(), "--encoder", backbone)
     (data,) = runs
     assert (data.training[:2], data.development) == (gold, dev)
     assert [(record["text"].strip(), triples(record)) for record in data.training[2:]] == [
@@ -58,3 +59,21 @@ def test_distilling_refuses_what_would_lose_the_teacher_or_learn_nothing(checkpo
         distill(checkpoint, ["A text."], output_dir=checkpoint, overwrite=True)
     with pytest.raises(DataError, match="no text to label"):
         distill(checkpoint, corpus(5), corpus(5), output_dir=tmp_path / "out")
+
+
+@pytest.mark.parametrize("setting", ["A headline\n{}", 'She said: "Well. {} So it goes."', "He left the U.S. {}"])
+def test_a_sentence_is_held_out_wherever_it_stands(setting):
+    sentence = "Emmy Noether works for Siemens."
+    parts = HeldOut([{"text": sentence}], "en").removed_from(
+        {"text": f"It rained.\n\n{setting.format(sentence)}\n\nYes."}
+    )
+    kept = "".join(part["text"] for part in parts)
+    assert (kept[:10], "Noether" in kept, kept[-4:]) == ("It rained.", False, "Yes.")
+
+
+def test_one_test_set_needs_no_list_around_it():
+    test = corpus(3)
+    assert read_test_sets(test) == read_test_sets([test])
+    assert {record["text"] for record in read_test_sets(test)} == {record["text"] for record in test}
+    with pytest.raises(DataError, match='"text" is missing'):
+        read_test_sets([{"test": test}])

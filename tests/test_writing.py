@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from toy import annotated, corpus, triples, write_jsonl
 
-from gance_hf import DataError, UsageError
+from gance_hf import UsageError
 from gance_hf.cli import main
 from gance_hf.data.annotations import read_records
 from gance_hf.writing import WRITERS, output_format, save_annotations
@@ -165,13 +165,19 @@ def test_unclear_formats_are_refused(name, format, message):
         output_format(name, format)
 
 
-def test_an_output_is_replaced_only_when_asked_and_whole(tmp_path):
+def test_parquet_replaces_half_a_surrogate_pair(tmp_path):
+    save_annotations([annotated("\ud800 [Oslo|Place]")], tmp_path / "out.parquet")
+    assert read_records(tmp_path / "out.parquet") == [annotated("\ufffd [Oslo|Place]")]
+
+
+def test_an_output_is_replaced_only_when_asked_and_whole(tmp_path, monkeypatch):
     output = tmp_path / "out.parquet"
     output.write_text("earlier")
     with pytest.raises(UsageError, match="--overwrite"):
         save_annotations([STORY], output)
-    with pytest.raises(DataError, match="surrogate"):
-        save_annotations([annotated("\ud800")], output, overwrite=True)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("pyarrow.parquet.ParquetWriter.write_table", lambda *arguments: 1 / 0)
+        save_annotations([STORY], output, overwrite=True)
     assert (output.read_text(), list(tmp_path.iterdir())) == ("earlier", [output])
     save_annotations([STORY], output, overwrite=True)
     assert read_records(output) == [STORY]

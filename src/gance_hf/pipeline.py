@@ -107,6 +107,8 @@ def load_pipeline(name: str, device: str | None = None) -> JointExtractionPipeli
         except (RuntimeError, AssertionError, ImportError) as error:
             raise UsageError(f"cannot use the device {device}: {str(error).splitlines()[0]}") from None
     model, processor = load_checkpoint(name)
+    if device is not None:
+        model.to(device)  # among several processes, a pipeline ignores `device` and stays where its model is
     return JointExtractionPipeline(model, processor=processor, task=TASK, device=device)
 
 

@@ -1,6 +1,7 @@
 """Share work among the processes that torchrun or Accelerate launched. Only the main one reads and writes."""
 
 import atexit
+import os
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 from itertools import islice
@@ -16,6 +17,7 @@ ItemT = TypeVar("ItemT")
 ResultT = TypeVar("ResultT")
 
 _PATIENCE = timedelta(days=7)  # the others wait while the main process checks a corpus, or a pipe is idle
+_SET_BY_LAUNCHERS = ("LOCAL_RANK", "ACCELERATE_USE_CPU")
 _STOP = "stop"
 
 
@@ -23,21 +25,16 @@ class Processes:
     """All of them construct this. Then the main one calls `map` once, and each other one `serve`."""
 
     def __init__(self) -> None:
-        # They exchange only Python objects, for which the CPU's backend serves on GPUs too.
-        state = PartialState(cpu=True, timeout=_PATIENCE)
-        atexit.register(state.destroy_process_group)
-        self.count, self.is_main, self.local_index = (
-            state.num_processes,
-            state.is_main_process,
-            state.local_process_index,
-        )
-
-    @property
-    def device(self) -> str | None:
-        """This process's own GPU, or `None` to leave the choice to the pipeline."""
-        if self.count == 1 or (accelerator := torch.accelerator.current_accelerator(check_available=True)) is None:
-            return None
-        return f"{accelerator.type}:{self.local_index % torch.accelerator.device_count()}"
+        self.count, self.is_main = 1, True
+        self.device: str | None = None  # this process's own GPU; `None` leaves the choice to the pipeline
+        # A cluster's shell can have WORLD_SIZE set without any launcher, and then no other process would come.
+        if any(name in os.environ for name in _SET_BY_LAUNCHERS):
+            # They exchange only Python objects, for which the CPU's backend serves on GPUs too.
+            state = PartialState(cpu=True, timeout=_PATIENCE)
+            atexit.register(state.destroy_process_group)
+            self.count, self.is_main = state.num_processes, state.is_main_process
+            if accelerator := torch.accelerator.current_accelerator(check_available=True):
+                self.device = f"{accelerator.type}:{state.local_process_index % torch.accelerator.device_count()}"
 
     def check_same(self, what: str, value: Any) -> None:
         """Raise unless every process has this `value`. All of them call this."""

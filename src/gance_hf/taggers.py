@@ -15,6 +15,7 @@ from transformers import AutoModelForTokenClassification
 
 from .data.segmentation import Segmentation, without_surrogates
 from .data.windows import deciding_window
+from .encoders.backbones import needs_fp32
 from .errors import UsageError
 from .extras import import_extra
 from .feature_cache import FeatureCache
@@ -91,7 +92,7 @@ class TransformerTagger(Tagger):
     def placed(self, device: torch.device | str, precision: str) -> Self:
         tagger = copy.copy(self)
         tagger.model.to(device)
-        tagger.precision = precision
+        tagger.precision = "fp32" if needs_fp32(self.model.config) else precision
         vars(tagger).pop("_runtime", None)
         return tagger
 

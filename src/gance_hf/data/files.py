@@ -55,7 +55,7 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
 def numbered_lines(path: Path, tolerant: bool = False) -> Iterator[tuple[int, str]]:
     """Yield the lines of a UTF-8 file, gzipped or not, with their line ends as they are.
 
-    If `tolerant`, a line after the first may hold other bytes, and the caller must `check_decoded`.
+    If `tolerant`, a line may hold other bytes, and the caller must `check_decoded`.
     """
     with _opened(path) as stream:
         lines = (line for piece in stream for line in piece.splitlines(keepends=True))  # a lone CR ends a line too
@@ -63,7 +63,7 @@ def numbered_lines(path: Path, tolerant: bool = False) -> Iterator[tuple[int, st
             if number == 1 and line.startswith(b"PK\x03\x04"):
                 raise DataError(f"{path}: this is a zip archive or a workbook; unzip it, or save the sheet as CSV")
             text = line.decode("utf-8-sig" if number == 1 else "utf-8", "surrogateescape")
-            yield number, text if tolerant and number > 1 else check_decoded(text, path, number)
+            yield number, text if tolerant else check_decoded(text, path, number)
 
 
 def check_decoded(text: str, path: Path, first_line: int) -> str:

@@ -20,6 +20,7 @@ Changes = Counter[str]
 
 UNTYPED = "Entity"
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _NO_RELATION = re.compile(r"none|na|n/a|no|(no|not)[ _-]?(rel|relation|related)|unrelated", re.IGNORECASE)
 
 # A type or relations under another key must not pass for an untyped entity or a record without relations.
@@ -166,6 +167,14 @@ def _trim(entity: Record, text: str, changes: Changes) -> None:
         entity["end"] = entity["start"] + len(trimmed)
         if "text" in entity:
             entity["text"] = trimmed
+
+
+def encodable(text: str, changes: Changes) -> str:
+    """Replace the halves of surrogate pairs, which have no UTF-8 form. Offsets stay as they are."""
+    text, halves = _SURROGATE.subn("\N{REPLACEMENT CHARACTER}", text)
+    if halves:
+        changes["halves of surrogate pairs replaced"] += halves
+    return text
 
 
 def means_no_relation(label: str) -> bool:

@@ -1,6 +1,7 @@
 """Read CSV and TSV files as spreadsheets and scripts save them."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -11,6 +12,7 @@ from .bad_rows import BadRow
 from .files import check_decoded, file_kind, numbered_lines
 
 _MAX_TITLE_LINES = 10
+_QUOTE_AT_AN_EDGE = re.compile(r'(^|\t)"|"([\t\r\n]|$)')
 
 
 def find_header(lines: Sequence[str], columns: Sequence[str], delimiters: str = ",;\t") -> tuple[int, str] | None:
@@ -40,6 +42,7 @@ def csv_rows(
     if len(first_lines) == 1 and "\r" in first_lines[0].rstrip():
         raise DataError(f"{path}: its lines end in a bare carriage return; save it with LF or CRLF line ends")
     if not (found := find_header(first_lines, columns, "\t,;" if file_kind(path) == ".tsv" else ",;\t")):
+        check_decoded("".join(first_lines), path, 1)
         shown = next((line.strip()[:80] for line in first_lines if line.strip()), "")
         raise DataError(f"{path}: expected a header row with {', '.join(columns)}; the file starts with {shown!r}")
     skipped, delimiter = found
@@ -100,8 +103,10 @@ def _split(
 def _has_one_row_on_each_line(path: Path, skipped: int) -> bool:
     if not path.is_file():
         return False
-    tabs = {line.count("\t") for number, line in numbered_lines(path, True) if number > skipped and line.strip()}
-    return len(tabs) == 1 and tabs != {0}
+    lines = (line for number, line in numbered_lines(path, True) if number > skipped and line.strip())
+    tabs = next(lines).count("\t")
+    # A quoted line break or tab always leaves a line with another count, and with a quote at the edge of a cell.
+    return tabs > 0 and not any(line.count("\t") != tabs and _QUOTE_AT_AN_EDGE.search(line) for line in lines)
 
 
 def _with_stray_quotes_escaped(line: str) -> str:

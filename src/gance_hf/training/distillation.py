@@ -1,35 +1,33 @@
 """`distill`: a trained model labels text, and a small one learns from that."""
 
-import logging
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import torch
-from accelerate import PartialState
+from accelerate import Accelerator
 from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 
 from ..data.annotations import Annotations, read_records
-from ..data.bad_rows import BadRow
 from ..data.held_out import HeldOut
-from ..data.record import Record, located
-from ..data.segmentation import segment
-from ..data.texts import checked_input, input_files, read_inputs
-from ..errors import DataError, UsageError
+from ..data.record import Record, other_fields
+from ..data.segmentation import base_language, segment
+from ..data.unlabelled import Texts, read_test_sets, read_unlabelled
+from ..encoders.backbones import load_backbone
+from ..errors import UsageError
 from ..extraction import Extractor
+from ..hub import create_repository
 from ..loading import load_checkpoint, loading
+from .accelerator import training_accelerator
 from .arguments import GanceTrainingArguments
 from .backbone import choose_encoder
 from .checkpoints import RunFolder
 from .presets import PRESETS
 from .run import TrainingResult, fit
 from .run_data import RunData, source_name, training_and_development
-
-logger = logging.getLogger(__name__)
 
 STUDENTS = {
     "en": "sentence-transformers/all-MiniLM-L6-v2",
@@ -38,9 +36,7 @@ STUDENTS = {
 
 _CHARACTERS_TO_READ = 10_000_000
 _LEAST_EPOCHS, _USUAL_EPOCHS = 2, PRESETS["default"].epochs
-
-Texts = str | os.PathLike[str] | Iterable[Any]
-"""A file or folder, a list of `Path`s, or strings and rows as the pipeline takes them."""
+_LABELLED = "text labelled by a model"
 
 
 def distill(
@@ -50,7 +46,7 @@ def distill(
     dev_data: Annotations | None = None,
     *,
     output_dir: str | os.PathLike[str],
-    exclude: Sequence[Texts] = (),
+    exclude: Texts = (),
     text_column: str = "text",
     format: str | None = None,
     resume: bool = False,
@@ -67,7 +63,7 @@ def distill(
         train_data: Gold annotations, usually those that the teacher learnt from.
         dev_data: By default a tenth of `train_data`, or without that of the labelled text.
         output_dir: Where the checkpoint goes.
-        exclude: Test sets. Their sentences are left out of `texts`, as are those of the gold data.
+        exclude: A test set, or a list of them. Their sentences are left out of `texts`, as are those of the gold data.
         text_column: The field that holds the text, in files of `texts`.
         format: The format of `train_data` and `dev_data`.
         resume: Continue an unfinished run. The text is labelled again.
@@ -86,101 +82,57 @@ def distill(
     folder.check()
     gold = [] if train_data is None else read_records(train_data, "train_data", format)
     development = None if dev_data is None else read_records(dev_data, "dev_data", format)
-    tests = [exclude] if isinstance(exclude, str | os.PathLike) else exclude
-    kept_out = [*gold, *(development or ()), *(record for test in tests for record in _test_set(test))]
-
-    state = PartialState(cpu=not torch.accelerator.is_available())
+    training, development = (
+        training_and_development(gold, development, None, arguments.seed) if gold else ([], development)
+    )
     model, processor = load_checkpoint(teacher)
-    held_out = HeldOut(kept_out, processor.language)
-    unlabelled = [
-        part for record in _readable(_unlabelled(texts, text_column)) for part in held_out.removed_from(record)
-    ]
-    logger.info("Left %d sentences of the gold and test data out of the text.", held_out.left_out)
-    if not any(record["text"].strip() for record in unlabelled):
-        raise DataError("there is no text to label, besides that of the gold and test data")
-    labelled = _labelled(Extractor(model.to(state.device), processor), unlabelled, state)
+    held_out = HeldOut([*gold, *(development or ()), *read_test_sets(exclude)], processor.language)
+    unlabelled = read_unlabelled(texts, text_column, held_out)
 
-    annotated = [*gold, *labelled]
-    training, development = training_and_development(gold or labelled, development, None, arguments.seed)
-    epochs = arguments.epochs or _epochs(annotated)
+    # Labelling can take hours, so whatever would stop the training should show first.
+    arguments = _for_student(arguments, [*gold, *unlabelled], processor.language)
+    with training_accelerator(arguments.precision, report_to, f"{folder.path}.logs") as accelerator:
+        if push_to_hub and accelerator.is_main_process:
+            create_repository(push_to_hub)
+        labelled = _labelled(Extractor(model.to(accelerator.device), processor), unlabelled, accelerator)
+
     if gold:
         # Gold is read as often as in a usual run, however few the passes over the text are.
-        training = [*training * math.ceil(_USUAL_EPOCHS / (epochs or _USUAL_EPOCHS)), *labelled]
-    text_name = "text labelled by a model"
-    gold_name = text_name if train_data is None else source_name(train_data)
-    data = RunData(
-        training,
-        development,
-        annotated,
-        f"{gold_name}, and {text_name}" if gold else text_name,
+        training = [*training * math.ceil(_USUAL_EPOCHS / (arguments.epochs or _USUAL_EPOCHS)), *labelled]
+    else:
+        training, development = training_and_development(labelled, development, None, arguments.seed)
+    assert development is not None
+    gold_name = _LABELLED if train_data is None else source_name(train_data)
+    sources = (
+        f"{gold_name}, and {_LABELLED}" if gold else _LABELLED,
         gold_name if dev_data is None else source_name(dev_data),
     )
-    arguments = replace(
-        arguments,
-        language=arguments.language or processor.language,
-        symmetric_types=[*arguments.symmetric_types, *_used(model.config.symmetric_types, annotated)],
-        epochs=epochs,
-    )
+    data = RunData(training, development, [*gold, *labelled], *sources)
     del model  # training needs the memory
-    return fit(data, _with_student(arguments, annotated), folder, report_to, push_to_hub)
+    return fit(data, arguments, folder, report_to, push_to_hub)
 
 
-def _unlabelled(texts: Texts, text_column: str = "text") -> Iterator[Record]:
-    for index, item in enumerate([Path(texts)] if isinstance(texts, str | os.PathLike) else texts):
-        if isinstance(item, os.PathLike):
-            yield from read_inputs(input_files([Path(item)]), text_column)
-        else:
-            with located(f"texts[{index}]"):
-                yield checked_input(item)
-
-
-def _readable(records: Iterable[Record]) -> Iterator[Record]:
-    errors = []
-    for record in records:
-        if isinstance(record, BadRow):
-            errors.append(record["error"])
-        else:
-            yield record
-    if errors:
-        logger.warning("%d rows of the text cannot be read, and are left out. The first is %s", len(errors), errors[0])
-
-
-def _test_set(test: Texts) -> list[Record]:
-    """Read annotations in any format, or else plain text."""
-    test = test if isinstance(test, str | os.PathLike) else list(test)
-    try:
-        return read_records(test, "exclude")
-    except DataError:
-        records = list(_unlabelled(test))
-    if bad := next((record for record in records if isinstance(record, BadRow)), None):
-        raise DataError(bad["error"])  # its sentence might slip into the text
-    return records
-
-
-def _labelled(teacher: Extractor, records: list[Record], state: PartialState) -> list[Record]:
-    own = records[state.process_index :: state.num_processes]
-    bar = tqdm(
-        teacher.extract(own), "Labelling", len(own), unit=" records", smoothing=0, disable=not state.is_main_process
-    )
-    keys = ("text", "words", "sentences", "entities", "relations")
-    return list(gather_object([{key: record[key] for key in keys if key in record} for record in bar]))
-
-
-def _used(relation_types: list[str], records: list[Record]) -> list[str]:
-    found = {relation["type"] for record in records for relation in record["relations"]}
-    return [name for name in relation_types if name in found]
-
-
-def _epochs(records: list[Record]) -> int | None:
-    """Fewer passes than usual over much text; `None` leaves the number to the preset."""
-    epochs = max(_LEAST_EPOCHS, round(_CHARACTERS_TO_READ / sum(len(record["text"]) for record in records)))
-    return epochs if epochs < _USUAL_EPOCHS else None
-
-
-def _with_student(arguments: GanceTrainingArguments, records: list[Record]) -> GanceTrainingArguments:
-    if arguments.encoder or arguments.checkpoint:
-        return arguments
-    assert arguments.language is not None
-    sample = [segment(record, arguments.language) for record in records[:: 1 + len(records) // 1000]]
+def _for_student(arguments: GanceTrainingArguments, records: list[Record], language: str) -> GanceTrainingArguments:
+    """Fill in the language, the backbone, and fewer passes than usual if there is much text."""
+    language, encoder = base_language(arguments.language or language), arguments.encoder
     with loading("the backbone"):
-        return replace(arguments, encoder=choose_encoder(sample, arguments.language, STUDENTS))
+        if not (encoder or arguments.checkpoint):
+            sample = [segment(record, language) for record in records[:: 1 + len(records) // 1000]]
+            encoder = choose_encoder(sample, language, STUDENTS)
+        if encoder:
+            load_backbone(encoder)
+    passes = max(_LEAST_EPOCHS, round(_CHARACTERS_TO_READ / sum(len(record["text"]) for record in records)))
+    epochs = arguments.epochs or (passes if passes < _USUAL_EPOCHS else None)
+    return replace(arguments, language=language, encoder=encoder, epochs=epochs)
+
+
+def _labelled(teacher: Extractor, records: list[Record], accelerator: Accelerator) -> list[Record]:
+    own, hidden = records[accelerator.process_index :: accelerator.num_processes], not accelerator.is_main_process
+    found = tqdm(teacher.extract(own), "Labelling", len(own), unit=" records", smoothing=0, disable=hidden)
+    return list(gather_object([_as_annotation(record) for record in found]))
+
+
+def _as_annotation(record: Record) -> Record:
+    """Scores are left out, or a change in rounding would keep a run from resuming."""
+    own = {key: record[key] for key in ("text", "words", "sentences") if key in record}
+    return own | {key: [other_fields(item, "score") for item in record[key]] for key in ("entities", "relations")}

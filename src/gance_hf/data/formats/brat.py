@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...errors import DataError
 from ..files import file_kind, json_line, json_rows, numbered_lines, read_text
-from ..record import Changes, Record, marked_symmetric
+from ..record import Changes, Record, encodable, marked_symmetric
 from .brat_config import original_name, stored_name, symmetric_types, write_config
 from .markup import Link, Region, as_record, carried_fields, count_scores
 from .offsets import Counting
@@ -27,7 +27,6 @@ _SYNTAX = {
 _UNUSED = {"A": "attributes", "M": "attributes", "N": "normalisations", "#": "notes"}
 _EQUIVALENCE_REACH = 20  # all pairs of a large set would take quadratic time
 _LINE_PART = re.compile(r"\S(?:[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _BYTE_ORDER_MARK = "\ufeff"
 
 
@@ -147,8 +146,7 @@ def write(records: Iterable[Record], path: Path, changes: Changes) -> None:
 
 
 def _write_document(record: Record, stem: Path, changes: Changes) -> None:
-    text, replaced = _SURROGATE.subn("\ufffd", record["text"])
-    changes.update("halves of surrogate pairs replaced" for _ in range(replaced))
+    text = encodable(record["text"], changes)
     count_scores(record, changes, "entities", "relations")
     # Reading takes one byte order mark off, so a text that begins with one needs a second.
     shift = int(text.startswith(_BYTE_ORDER_MARK))

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...errors import DataError
-from ..record import Changes, Record
+from ..record import Changes, Record, encodable
 
 _BATCH_RECORDS = 10_000
 _SPARSE = {b"gance_hf.null": b"absent"}
@@ -32,6 +32,8 @@ def read_rows(path: Path, changes: Changes) -> Iterator[tuple[str, Record]]:
                 yield f"{path}, row {number}", row
     except (OSError, pa.ArrowException) as error:
         raise DataError(f"{path}: not a whole Parquet file ({error})") from None
+    except UnicodeDecodeError:
+        raise DataError(f"{path}: a column of strings holds bytes that are not UTF-8") from None
     except json.JSONDecodeError as error:
         raise DataError(f"{path}: a column of the type JSON holds something else ({error})") from None
 
@@ -70,6 +72,7 @@ def write(records: Iterable[Record], path: Path, changes: Changes) -> None:
         parts: list[Path] = []
         records, types = iter(records), defaultdict(list)
         while batch := list(islice(records, _BATCH_RECORDS)):
+            batch = [_encodable(record, changes) for record in batch]
             parts.append(Path(folder, str(len(parts))))
             parts[-1].write_bytes(pickle.dumps(batch))
             for column in as_dataset(batch).data.schema:
@@ -84,6 +87,14 @@ def write(records: Iterable[Record], path: Path, changes: Changes) -> None:
         with pq.ParquetWriter(path, pa.schema(columns) if parts else FEATURES.arrow_schema) as file:
             for batch in (pickle.loads(part.read_bytes()) for part in parts):
                 file.write_table(pa.table([_values(column, batch) for column in columns], file.schema))
+
+
+def _encodable(value: Any, changes: Changes) -> Any:
+    if isinstance(value, dict):
+        return {key: _encodable(item, changes) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_encodable(item, changes) for item in value]
+    return encodable(value, changes) if isinstance(value, str) else value
 
 
 def _candidates(batch_columns: list[pa.Field]) -> list[pa.Field]:

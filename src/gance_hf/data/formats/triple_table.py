@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import DataError
-from ..record import Changes, Record, mention
+from ..record import Changes, Record, encodable, mention
 from ..tables import csv_rows, find_header
 from ..triples import TRIPLE_KEYS, locate_triples
 from .evidence import count_left_out, evidence_spans
@@ -22,7 +22,6 @@ _WRITTEN_COLUMNS = (
 _EXCEL_CELL_CHARACTERS = 32_767
 _NEARBY = 100  # evidence texts to look through; rows without an id all count as one document
 _Row = tuple[str, dict[str, str]]
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 FORMULA = re.compile(r"'*[\s\x00-\x1f]*[=+\-@＝＋－＠]|'*[\t\r\n]")
 """The start of a cell that is written with an apostrophe before it, so that spreadsheets do not run it."""
@@ -100,9 +99,7 @@ def _triple_rows(record: Record) -> Iterator[dict[str, Any]]:
 def _cell(value: Any, changes: Changes) -> Any:
     if value is None or isinstance(value, int | float):
         return value
-    text, halves = _SURROGATE.subn("\N{REPLACEMENT CHARACTER}", str(value))
-    if halves:
-        changes["halves of surrogate pairs replaced"] += halves
+    text = encodable(str(value), changes)
     if len(text) > _EXCEL_CELL_CHARACTERS:
         changes["cells written whole that are longer than Excel can show"] += 1
     return f"'{text}" if FORMULA.match(text) else text
