@@ -40,10 +40,10 @@ class Bare:
             batches.append({key: value.to(self.device) for key, value in batch.items()})
         return batches
 
-    def reader(self, calls):
+    def reader(self, calls, budget=None):
         """Return the work of reading each list of records in `calls`."""
         self.model.to(torch.bfloat16 if self.precision == "bf16" else torch.float32).eval()
-        batches = [batch for records in calls for batch in self.batches(records)]
+        batches = [batch for records in calls for batch in self.batches(records, budget)]
 
         @torch.inference_mode()
         def read():

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import cycle
 
 from accelerate.tracking import GeneralTracker
-from bare import Bare, seconds
+from bare import BATCH_TOKENS, Bare, seconds
 from transformers import pipeline
 
 import gance_hf
@@ -40,7 +40,11 @@ def extraction(extract, records, rounds, per_call=None, scored=False, plain=True
     for ours in pipelines:
         ours(records[0]["text"][:200])
     bare.reader([[{"text": records[0]["text"][:200]}]])()
-    yardstick, *times = fastest([bare.reader(calls), *(partial(read, ours) for ours in pipelines)], rounds)
+    # Small batches have less padding and large ones faster products, so the bare backbone gets the better of two sizes.
+    most = BATCH_TOKENS[bare.device.type]
+    readers = [bare.reader(calls, budget) for budget in ([most] if per_call == 1 else [most, most // 4])]
+    times = fastest([*readers, *(partial(read, ours) for ours in pipelines)], rounds)
+    yardstick, times = min(times[: len(readers)]), times[len(readers) :]
     speeds = [
         f"{name} {yardstick / taken:.2f} × ({taken:.2f} s)" for name, taken in zip(precisions, times, strict=True)
     ]
