@@ -13,6 +13,7 @@ from accelerate.tracking import GeneralTracker
 from transformers import pipeline
 
 import gance_hf
+from gance_hf.extraction import precision_for
 
 DISTANCES = {"0–9": range(10), "10–19": range(10, 20), "20 or more": range(20, 10**9)}
 """GANCE's section 4.4: the characters between the ends of two entities."""
@@ -102,7 +103,7 @@ def within(records, distances):
 
 
 def timed(extract, gold):
-    """Time raw text to records, warm: the median of three passes, for all of the work and for the taggers' share."""
+    """Time raw text to records, warm: the median of three passes, at the default precision."""
     texts = [record["text"] for record in gold]
     found = extract(texts)
 
@@ -118,5 +119,5 @@ def timed(extract, gold):
         "sentences": len(texts),
         "relations_found": sum(len(record["relations"]) for record in found),
         "milliseconds": milliseconds(lambda: extract(texts)),
-        "tagging_milliseconds": milliseconds(lambda: extract.processor.documents({"text": text} for text in texts)),
+        "precision": precision_for(extract.model),
     }

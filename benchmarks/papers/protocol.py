@@ -49,7 +49,7 @@ class Run:
     def splits(self, data):
         """Return training, development and test data. Without development data, `train` splits off a tenth."""
         if self.timed_on:  # NYT's training set is not published with it
-            return data["validation"].select(range(1000)), None, None
+            return data["validation"].select(range(500)), None, None
         if "test" not in data:  # DuIE's test labels are not public, so its development set is the test
             return data["train"], None, data["validation"]
         return data["train"], data.get("validation"), data["test"]
@@ -71,13 +71,18 @@ def runs(full=False, elmo=None):
     name = f"gance-ade{'' if full else '-short'}{suffix}"
     yield from (Run(name, "ade", ade, fold=fold) for fold in range(10 if full else 3))
 
-    yield from (Run("cascade-webnlg-small", "webnlg-star", small, seed) for seed in seeds)
-    yield from (Run("cascade-duie", "duie", cascade, seed) for seed in seeds)
-    tuned = gance | {"model_settings": {"freeze_backbone": False}, "epochs": 15}
-    yield from (Run("gance-fine-tuned", "conll04-paper", tuned, seed) for seed in seeds)
-    yield Run("cascade-nyt11-time", "nyt", cascade | {"epochs": 3}, timed_on="nyt11")
-    for name, settings in CASCADE_VARIANTS.items():
-        yield from (Run(f"cascade-webnlg-small-{name}", "webnlg-star", small | settings, seed) for seed in seeds)
+    tuned = gance | {"model_settings": {"freeze_backbone": False}}
+    variants = {"": {}} | {f"-{name}": settings for name, settings in CASCADE_VARIANTS.items()}
     if full:
-        for name, settings in {"": {}, **{f"-{name}": item for name, item in CASCADE_VARIANTS.items()}}.items():
-            yield from (Run(f"cascade-webnlg{name}", "webnlg-star", cascade | settings, seed) for seed in seeds)
+        fine_tuned = [("cascade-duie", "duie", cascade), ("gance-fine-tuned", "conll04-paper", tuned)]
+        fine_tuned += [(f"cascade-webnlg{name}", "webnlg-star", cascade | item) for name, item in variants.items()]
+    else:
+        short = small | {"epochs": 3}
+        fine_tuned = [
+            *((f"cascade-webnlg-small-short{name}", "webnlg-star", short | item) for name, item in variants.items()),
+            ("cascade-webnlg-small", "webnlg-star", small),
+            ("gance-fine-tuned-short", "conll04-paper", tuned | {"epochs": 8}),
+            ("cascade-duie-short", "duie", cascade | {"epochs": 4}),
+        ]
+    yield from (Run(*experiment, seed) for experiment in fine_tuned for seed in seeds)
+    yield Run("cascade-nyt11-time", "nyt", cascade | {"epochs": 3}, timed_on="nyt11")

@@ -14,6 +14,7 @@ NOT_RUN = "not run"
 GANCE = {
     "CoNLL04, frozen BERT": ("gance", "90.32 / 73.59"),
     "CoNLL04, ELMo": ("gance-elmo", "90.32 / 73.59"),
+    "CoNLL04, fine-tuned BERT, short run": ("gance-fine-tuned-short", ""),
     "CoNLL04, fine-tuned BERT": ("gance-fine-tuned", ""),
     "ADE, frozen BERT, short runs": ("gance-ade-short", "89.70 / 81.34"),
     "ADE, frozen BERT": ("gance-ade", "89.70 / 81.34"),
@@ -35,7 +36,9 @@ WEIGHTING = {
     "Dropout 0.1: learnt, as printed": ("gance-low-dropout-unbounded-weights", ""),
 }
 CASCADE = {
+    "DuIE sample, bert-base-chinese, short run": ("cascade-duie-short", ""),
     "DuIE sample, bert-base-chinese": ("cascade-duie", ""),
+    "WebNLG*, MiniLM, short run": ("cascade-webnlg-small-short", "CasRel, on BERT: 91.8"),
     "WebNLG*, MiniLM": ("cascade-webnlg-small", "CasRel, on BERT: 91.8"),
     "WebNLG*, BERT": ("cascade-webnlg", "CasRel: 91.8"),
 }
@@ -60,7 +63,7 @@ def write_report(folder, page):
     results = dict(results)
 
     distances = {name: by_distance(results[key]) for name, key in BY_DISTANCE.items() if key in results}
-    family = "cascade-webnlg" if "cascade-webnlg-xception" in results else "cascade-webnlg-small"
+    family = "cascade-webnlg" if "cascade-webnlg-xception" in results else "cascade-webnlg-small-short"
     variants = {name: (family + suffix, paper) for name, (suffix, paper) in CASCADE_VARIANTS.items()}
     tables = {
         "gance": scores_table(results, GANCE, BOTH),
@@ -127,9 +130,9 @@ def by_distance(runs):
 
 
 def time_table(runs):
-    rows = [[run["hardware"], run["milliseconds"], run["tagging_milliseconds"]] for run in runs]
-    header = ["Hardware", "Milliseconds", "Of these, segmenting and tagging"]
-    return table(header, [*(rows or [["Ours", NOT_RUN, ""]]), ["The paper's GTX 1080 Ti", 1005, ""]])
+    rows = [[run["hardware"], run["precision"], run["milliseconds"]] for run in runs]
+    header = ["Hardware", "Precision", "Milliseconds"]
+    return table(header, [*(rows or [["Ours", "", NOT_RUN]]), ["The paper's GTX 1080 Ti", "", 1005]])
 
 
 def runs_table(results):
