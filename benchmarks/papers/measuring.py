@@ -106,18 +106,14 @@ def timed(extract, gold):
     """Time raw text to records, warm: the median of three passes, at the default precision."""
     texts = [record["text"] for record in gold]
     found = extract(texts)
-
-    def milliseconds(work):
-        times = []
-        for _ in range(3):
-            start = time.perf_counter()
-            work()
-            times.append(time.perf_counter() - start)
-        return round(1000 * median(times))
-
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        extract(texts)
+        times.append(time.perf_counter() - start)
     return {
         "sentences": len(texts),
         "relations_found": sum(len(record["relations"]) for record in found),
-        "milliseconds": milliseconds(lambda: extract(texts)),
+        "milliseconds": round(1000 * median(times)),
         "precision": precision_for(extract.model),
     }

@@ -92,8 +92,9 @@ def json_rows(
     for line_number, line in chain([(number, first)], lines):
         if line.strip():
             try:
+                check_decoded(line, path, line_number)
                 with _parsing(path, line_number, "; JSON Lines has one whole record on each line"):
-                    row = json.loads(check_decoded(line, path, line_number).rstrip())
+                    row = json.loads(line.rstrip())
             except DataError as error:
                 if not tolerant:
                     raise
@@ -105,8 +106,6 @@ def json_rows(
 def _parsing(path: Path, first_line: int, hint: str = "") -> Iterator[None]:
     try:
         yield
-    except DataError:
-        raise
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise DataError(f"{path}, line {line}: invalid JSON at column {error.colno} ({error.msg}){hint}") from None

@@ -69,6 +69,11 @@ def other_fields(row: Mapping[str, Any], *consumed: str) -> Record:
     return {key: value for key, value in row.items() if key not in consumed}
 
 
+def segmented_text(record: Mapping[str, Any]) -> Record:
+    """Return only the text, with any segmentation of its own: all that extraction reads."""
+    return {key: record[key] for key in ("text", "words", "sentences") if key in record}
+
+
 def offset_pairs(record: Mapping[str, Any], key: str) -> list[Span] | None:
     """Return a record's own `words` or `sentences`. A field of that name which holds anything else is the user's."""
     pairs = record.get(key)

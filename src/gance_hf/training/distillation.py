@@ -13,7 +13,7 @@ from tqdm.auto import tqdm
 
 from ..data.annotations import Annotations, read_records
 from ..data.held_out import HeldOut
-from ..data.record import Record, other_fields
+from ..data.record import Record, other_fields, segmented_text
 from ..data.segmentation import base_language, segment
 from ..data.unlabelled import Texts, read_test_sets, read_unlabelled
 from ..encoders.backbones import load_backbone
@@ -134,5 +134,5 @@ def _labelled(teacher: Extractor, records: list[Record], accelerator: Accelerato
 
 def _as_annotation(record: Record) -> Record:
     """Scores are left out, or a change in rounding would keep a run from resuming."""
-    own = {key: record[key] for key in ("text", "words", "sentences") if key in record}
+    own = segmented_text(record)
     return own | {key: [other_fields(item, "score") for item in record[key]] for key in ("entities", "relations")}

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from ..data.record import Record
+from ..data.record import Record, segmented_text
 from ..evaluation.scores import score_records
 from ..extraction import Extractor
 from ..layers.int8 import has_int8_kernels
@@ -48,7 +48,7 @@ def _first_characters(records: Iterable[Record]) -> list[Record]:
     sample: list[Record] = []
     characters = 0
     for record in records:
-        sample.append({key: record[key] for key in ("text", "words", "sentences") if key in record})
+        sample.append(segmented_text(record))
         characters += len(record["text"])
         if characters >= _SAMPLE_CHARACTERS:
             break
