@@ -120,3 +120,9 @@ def test_an_int8_pipeline_ignores_batch_mates_and_can_be_pickled(checkpoint, ext
         assert triples(batched) == triples(extract(text))
     assert pickle.loads(pickle.dumps(fast))(texts) == fast(texts)
     assert not int8.is_quantised(fast.model)
+
+
+def test_packed_rows_come_in_few_lengths_and_waste_little():
+    rounded = {tokens: tokens + packing._filler(tokens) for tokens in range(1, 1025)}
+    assert len(set(rounded.values())) < 120
+    assert all(tokens <= length <= 1.07 * tokens for tokens, length in rounded.items())

@@ -58,7 +58,8 @@ def accuracy(extract, gold):
 
 def distilled(teacher, student, gold, rounds):
     scores = [f1(extract(gold), gold) for extract in (teacher, student)]
-    slow, fast = fastest([partial(teacher, gold), partial(student, gold)], rounds)
+    texts = [record["text"] for record in gold]
+    slow, fast = fastest([partial(teacher, texts), partial(student, texts)], rounds)
     return f"{slow / fast:.2f} × its teacher ({fast:.2f} s); F1 {scores[1]} against {scores[0]}"
 
 

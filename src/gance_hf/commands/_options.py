@@ -58,17 +58,18 @@ def add_text_column_option(command: ArgumentParser) -> None:
     command.add_argument("--text-column", metavar="NAME", help="the field that holds a row's text (default: text)")
 
 
-def add_training_options(command: ArgumentParser, encoder_help: str) -> None:
+def add_training_options(command: ArgumentParser, encoder: str, language: str, epochs: str, adversary: str) -> None:
+    """The arguments describe the defaults that differ between commands."""
     add = command.add_argument
     add_format_option(command)
     add("--dev", dest="dev_data", metavar="FILE", type=Path, help="development data (default: a tenth of TRAIN)")
     add("--output", dest="output_dir", metavar="DIR", required=True, help="the checkpoint to write")
     add_overwrite_option(command)
     add_resume_option(command)
-    add("--encoder", metavar="NAME", help=encoder_help)
-    add("--language", metavar="CODE", help="the language of the text (default: en)")
+    add("--encoder", metavar="NAME", help=f"the backbone (default: {encoder})")
+    add("--language", metavar="CODE", help=f"the language of the text (default: {language})")
     add_symmetric_option(command)
-    add("--epochs", metavar="N", type=int, help="passes over the data (default: the preset's, more on little data)")
+    add("--epochs", metavar="N", type=int, help=f"passes over the data (default: {epochs})")
     add("--seed", metavar="N", type=int, help="the same seed gives the same model (default: 0)")
     add("--push-to-hub", metavar="REPO", help="publish the finished checkpoint")
     add("--report-to", metavar="TRACKER", action="append", help="an Accelerate tracker, such as tensorboard")
@@ -78,5 +79,6 @@ def add_training_options(command: ArgumentParser, encoder_help: str) -> None:
     add("--encoder-learning-rate", metavar="RATE", type=float, help="default: 6e-5 for a base-size backbone")
     add("--head-learning-rate", metavar="RATE", type=float, help="default: the preset's")
     add("--weight-decay", metavar="X", type=float, help="default: 0.01")
-    add("--adversarial-norm", metavar="X", type=float, help="0 halves the time, at a cost in accuracy")
+    summary = f"0 halves the time, at a cost in accuracy (default: {adversary})"
+    add("--adversarial-norm", metavar="X", type=float, help=summary)
     add("--precision", choices=TRAINING_PRECISIONS, help="default: auto")

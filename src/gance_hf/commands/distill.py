@@ -15,7 +15,13 @@ def add_options(command: ArgumentParser) -> None:
     add_text_column_option(command)
     add("--train", dest="train_data", metavar="TRAIN", type=Path, help="gold annotations to learn from as well")
     add("--exclude", metavar="FILE", type=Path, action="append", help="a test set to keep out of TEXT; may be repeated")
-    add_training_options(command, "the small backbone (default: MiniLM, for the text's language)")
+    add_training_options(
+        command,
+        encoder="MiniLM, for the text's language",
+        language="the teacher's",
+        epochs="enough to read ten million characters",
+        adversary="0",
+    )
 
 
 def run(**options: Any) -> None:

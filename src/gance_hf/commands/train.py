@@ -29,7 +29,13 @@ def add_options(command: ArgumentParser) -> None:
     add("train_data", metavar="TRAIN", type=Path, help=ANNOTATIONS_HELP)
     add("--preset", choices=list(PRESETS), help="the kind of model: the default, or one of the papers'")
     add("--from", dest="checkpoint", metavar="CHECKPOINT", help="a trained model to fine-tune")
-    add_training_options(command, "the backbone (default: the preset's, for the data's language)")
+    add_training_options(
+        command,
+        encoder="the preset's, for the data's language",
+        language="en",
+        epochs="the preset's, more on little data",
+        adversary="the preset's",
+    )
     add = command.add_argument_group("parts of the model").add_argument
     summary = "a field of the model's config, such as label_gate=false; may be repeated"
     add("--set", dest="model_settings", metavar="FIELD=VALUE", type=_setting, action="append", help=summary)

@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -77,9 +78,9 @@ def segmented_text(record: Mapping[str, Any]) -> Record:
 def offset_pairs(record: Mapping[str, Any], key: str) -> list[Span] | None:
     """Return a record's own `words` or `sentences`. A field of that name which holds anything else is the user's."""
     pairs = record.get(key)
-    if not (isinstance(pairs, list) and pairs and all(is_offset_pair(pair) for pair in pairs)):
+    if not (isinstance(pairs, list) and pairs and all(map(is_offset_pair, pairs))):
         return None
-    offsets = [0, *(offset for pair in pairs for offset in pair), len(record["text"])]
+    offsets = [0, *chain.from_iterable(pairs), len(record["text"])]
     if offsets != sorted(offsets):
         raise DataError(f'"{key}" must be spans of the text, in order and not overlapping; found {reprlib.repr(pairs)}')
     return [(start, end) for start, end in pairs]
@@ -93,7 +94,7 @@ def check_text(row: Any) -> None:
 
 
 def is_offset_pair(pair: Any) -> bool:
-    return isinstance(pair, list | tuple) and len(pair) == 2 and all(isinstance(offset, int) for offset in pair)
+    return isinstance(pair, (list, tuple)) and len(pair) == 2 and isinstance(pair[0], int) and isinstance(pair[1], int)
 
 
 def checked_entities(row: Mapping[str, Any]) -> list[Record]:

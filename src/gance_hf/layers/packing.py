@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from transformers import AttentionInterface, PreTrainedModel
 
 _PACKED = "gance_packed"
+_LENGTH_BITS = 5
 _PACKABLE = ("bert", "camembert", "distilbert", "electra", "modernbert", "roberta", "xlm-roberta")
 """Families whose tokens meet only in attention, and learn their places from `position_ids` alone."""
 
@@ -31,12 +32,20 @@ def model_inputs(
     lengths = attention_mask.sum(1)
     rows, places = attention_mask.nonzero(as_tuple=True)
     first_position = getattr(model.base_model.embeddings, "padding_idx", -1) + 1  # RoBERTa counts from its pad token
+    filler = _filler(len(rows))
+    rows, places = (nn.functional.pad(index, (0, filler)) for index in (rows, places))
     inputs = {
         "input_ids": input_ids[rows, places][None],
         "position_ids": first_position + places[None],
-        "runs": [(len(list(run)), length) for length, run in groupby(lengths.tolist())],
+        "runs": [(len(list(run)), length) for length, run in groupby([*lengths.tolist(), filler]) if length],
     }
     return inputs, (positions + (lengths.cumsum(0) - lengths)[:, None]).view(1, -1)
+
+
+def _filler(tokens: int) -> int:
+    """Round a row up to one of few lengths. oneDNN caches a kernel for each, and hundreds of those fragment memory."""
+    step = 1 << max(0, tokens.bit_length() - _LENGTH_BITS)
+    return -tokens % step
 
 
 def _packed_attention(
