@@ -28,3 +28,4 @@ def test_format_1_opens_whole(backbone, tmp_path):
     assert all(torch.equal(loaded[name], value) for name, value in weights.items())
     assert (model.config.threshold, model.config.type_pairs["Kill"]) == (0.35, [["Peop", "Peop"]])
     assert GanceProcessor.from_pretrained(tmp_path).window_sentences == 3
+    assert model.config.calibration == {}

@@ -128,8 +128,8 @@ def test_a_newer_format_and_missing_weights_are_refused(checkpoint, tmp_path):
         GanceForJointExtraction.from_pretrained(tmp_path)
 
     config = json.loads((tmp_path / "config.json").read_text())
-    assert config["format_version"] == 1
-    (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 2, "threshold": {"new": "layout"}}))
+    assert config["format_version"] == 2
+    (tmp_path / "config.json").write_text(json.dumps(config | {"format_version": 3, "threshold": {"new": "layout"}}))
     with pytest.raises(UsageError, match="upgrade gance-hf"):
         GanceForJointExtraction.from_pretrained(tmp_path)
 

@@ -129,9 +129,9 @@ def test_frozen_features_are_computed_once_and_change_nothing(backbone, tmp_path
     monkeypatch.setattr(bilstm, "word_states", counted)
     data = list({record["text"]: record for record in corpus(100)}.values())
     settings = GANCE | {"encoder": backbone, "feature_cache": tmp_path / "features"}
-    for name in ("first", "second"):
+    for runs, name in enumerate(("first", "second"), 1):
         gance_hf.train(data[10:], data[:10], output_dir=tmp_path / name, **settings)
-        assert len(windows) == len(data)
+        assert len(windows) == len(data) + runs * 2 * 10  # calibrating reads as users will, without the cache
     next((tmp_path / "features").rglob("*.npy")).write_bytes(b"")
     assert len({(tmp_path / name / "model.safetensors").read_bytes() for name in ("first", "second")}) == 1
 

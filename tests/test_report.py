@@ -130,7 +130,14 @@ def test_types_stay_text_in_a_report_and_unscored_predictions_have_no_curve(tmp_
     assert main(["evaluate", gold, "--predictions", predictions, "--report", str(tmp_path / "report.html")]) == 0
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "<img" not in page and "<td>&lt;/script&gt;&lt;img src=x&gt;␀</td>" in page
-    assert "There is no curve" in page
+    assert "There is no curve" in page and "No predicted relation has a score" in page
+
+
+def test_a_report_sets_scores_beside_the_share_that_is_right(tmp_path):
+    found = GOLD | {"relations": [GOLD["relations"][0] | {"score": 0.75}]}
+    gold, predictions = (str(write_jsonl(tmp_path / name, [r])) for name, r in (("gold", GOLD), ("found", found)))
+    assert main(["evaluate", gold, "--predictions", predictions, "--report", str(tmp_path / "report.html")]) == 0
+    assert "calibration error) is 0.250" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from .inspection import inspect_annotations
 from .modeling_gance import GanceForJointExtraction, GanceOutput
 from .pipeline import TASK, JointExtractionPipeline
 from .processing_gance import GanceProcessor
-from .training import GanceTrainingArguments, TrainingResult, build_model, distill, train
+from .training import GanceTrainingArguments, TrainingResult, build_model, calibrate, distill, train
 from .writing import save_annotations
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ __all__ = [
     "TrainingResult",
     "UsageError",
     "build_model",
+    "calibrate",
     "distill",
     "inspect_annotations",
     "load_annotations",

@@ -10,7 +10,7 @@ from transformers.configuration_utils import SubConfigSpec
 from .errors import UsageError
 from .remote_code import NeverCopied
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 LABEL_FIELDS = ("entity_types", "relation_types", "type_pairs", "symmetric_types", "reflexive_types", "entity_layers")
 
@@ -32,6 +32,7 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
         reflexive_types: Relation types that may join an entity to itself.
         entity_layers: How many entities may cover one word; 1 allows no nesting.
         threshold: The lowest score of a relation that is returned.
+        calibration: For "entities" and "relations", the slope and bias that turn a raw score into a probability.
         hidden_size: Width of the word and pair vectors.
         dropout: Dropout outside the backbone.
         fan_in_init: Scale new weights by their number of inputs, as suits a deep stack that is not pretrained.
@@ -84,6 +85,7 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
     reflexive_types: list[str] = field(default_factory=list)
     entity_layers: int = 1
     threshold: float | int = 0.5
+    calibration: dict[str, list[float]] = field(default_factory=dict)
     hidden_size: int = 256
     dropout: float | int = 0.1
     fan_in_init: bool = False
@@ -131,7 +133,8 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
                 f"this checkpoint has format {version}, and the installed gance-hf reads formats up to "
                 f"{FORMAT_VERSION}; upgrade gance-hf"
             )
-        return super().from_dict(config_dict, **kwargs)
+        # Format 1 only lacks the calibration, and without one its scores stay as they were.
+        return super().from_dict(config_dict | {"format_version": FORMAT_VERSION}, **kwargs)
 
     def check_labels(self) -> None:
         """Raise unless the label fields agree with each other."""

@@ -31,7 +31,8 @@ class CorpusRun:
     def __init__(self, extract: JointExtractionPipeline, processes: Processes, **options: Any) -> None:
         self.extract, self.processes, self.options = extract, processes, options
         self.bad_rows = 0
-        model = [extract.model.fingerprint(), extract.model.config.threshold, extract.processor.to_json_string()]
+        config = extract.model.config
+        model = [extract.model.fingerprint(), config.threshold, config.calibration, extract.processor.to_json_string()]
         self.settings = {"model": model, **options}
         processes.check_same("model and options", self.settings)
 

@@ -36,6 +36,7 @@ class Extractor:
         self.processor = processor.with_taggers_on(model.device, self.precision)
         backbone = None if model.encoder.backbone is None else "encoder.backbone"
         self.runtime = Runtime(model, backbone, self.precision, processor.subwords)
+        self.runtime.model.config = model.config  # not a copy, so that a new calibration counts at once
 
     def extract(
         self, records: Iterable[Record], threshold: float | None = None, given_entities: bool = False

@@ -71,16 +71,17 @@ def _labels(config: GanceConfig) -> list[str]:
 
 def _training(summary: dict[str, Any]) -> list[str]:
     columns = ("source", "records", "entities", "relations")
-    data = [[part.capitalize(), *(summary[part][key] for key in columns)] for part in ("training", "development")]
+    parts = [part for part in ("training", "development") if part in summary]  # `calibrate` alone knows only the last
+    data = [[part.capitalize(), *(summary[part][key] for key in columns)] for part in parts]
+    settings = summary.get("settings")
     return [
         "## Data",
         _table(["Part", *map(str.capitalize, columns)], data),
         "## Scores",
-        "Measured on the development data. It also chose the checkpoint and the threshold, so expect somewhat less on "
+        "Measured on the development data. The threshold and calibration were fitted to it, so expect somewhat less on "
         "new text. A strict relation needs its type and both entities' spans and types right.",
         *(_table([TASKS[task], *COLUMNS], score_rows(summary["scores"], task)) for task in _scored_tasks(summary)),
-        "## Training settings",
-        _table(["Setting", "Value"], summary["settings"].items()),
+        *(["## Training settings", _table(["Setting", "Value"], settings.items())] if settings else ()),
     ]
 
 

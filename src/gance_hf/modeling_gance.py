@@ -17,6 +17,7 @@ from .configuration_gance import LABEL_FIELDS, GanceConfig
 from .data.record import name_list
 from .decoders import DECODERS
 from .decoders.base import Gold, Prediction
+from .decoders.calibrated import decode_calibrated
 from .encoders import ENCODERS
 from .encoders.backbones import load_backbone
 from .encoders.base import Windows
@@ -127,9 +128,10 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
             if self.training:
                 return GanceOutput(loss=loss)
         given = None if given_entities is None else unpadded(given_entities)
+        threshold = self.config.threshold if threshold is None else threshold
         # Decoding is a small share of the work, and in bf16 its scores would move with the batch's shape.
         with torch.no_grad(), torch.autocast(words.device.type, enabled=False):
-            found = self.decoder.decode(words, mask, self.config.threshold if threshold is None else threshold, given)
+            found = decode_calibrated(self.decoder, self.config.calibration, words, mask, threshold, given)
         tensors = [
             tensor.to(words.device)
             for windows in zip(*found, strict=True)

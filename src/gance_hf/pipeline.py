@@ -81,7 +81,8 @@ class JointExtractionPipeline(Pipeline):
 
     def _forward(self, records: Iterable[Record], precision: str = "auto", **options: Any) -> Iterator[Record]:
         # An extractor may hold a rounded copy of the weights, which is stale once they are moved or trained further.
-        state = (precision, [(weights.data_ptr(), weights._version) for weights in self.model.parameters()])
+        versions = [(weights.data_ptr(), weights._version) for weights in self.model.parameters()]
+        state = (precision, versions, (self.model.config.training_summary or {}).get("int8"))
         if state != self._extractor_state:
             self._extractor, self._extractor_state = Extractor(self.model, self.processor, precision), state
         return self._extractor.extract(records, **options)

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from ..evaluation.analysis import Measures, precision_recall_curve, scores_by_distance
+from ..evaluation.calibration import calibration_error, outcomes, reliability
 from ..evaluation.comparison import Comparison
 from ..evaluation.mistakes import KINDS, Mistake, mistakes_by_kind
 from ..evaluation.scores import MEASURES, TASKS, Scores
@@ -28,6 +29,8 @@ def report_view(subject: str, scores: Scores, comparisons: list[Comparison], can
         _columns(*(_score_table(scores, task) for task in TASKS)),
         "<h2>Precision and recall by threshold</h2>",
         _curve_section(candidates, scores["relations_strict"]["micro"]),
+        "<h2>What the scores mean</h2>",
+        _reliability_section(comparisons),
         "<h2>F1 by entity distance</h2>",
         _distance_section(comparisons),
         "<h2>Errors in entities</h2>",
@@ -58,6 +61,17 @@ def _curve_section(candidates: list[Comparison], chosen: Measures) -> str:
         f"<p>Strict relations, down to the lowest predicted score, {lowest:.3g}. The dot marks the scores above. "
         "A threshold that is chosen on this data flatters its score.</p>"
     ) + _columns(curve_chart(curve.values(), chosen), table(["Threshold", *COLUMNS[:-1], "Predicted"], rows, totals))
+
+
+def _reliability_section(comparisons: list[Comparison]) -> str:
+    bins = reliability(outcomes(comparisons, "relations_strict"))
+    if not bins:
+        return "<p>No predicted relation has a score.</p>"
+    rows = [[f"{row.lowest:.1f}", row.size, f"{row.mean_score:.2f}", f"{row.precision:.2f}"] for row in bins]
+    return (
+        "<p>Of the strict relations that score 0.9, nine in ten should be right. The mean gap between score and share "
+        f"right (the expected calibration error) is {calibration_error(bins):.3f}.</p>"
+    ) + _columns(table(["Scores from", "Predicted", "Mean score", "Share right"], rows))
 
 
 def _distance_section(comparisons: list[Comparison]) -> str:

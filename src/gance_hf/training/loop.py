@@ -90,6 +90,7 @@ class TrainingLoop:
             part.requires_grad_(False)
         self.decoder = model.decoder
         self.adversary = EmbeddingAdversary(model.get_input_embeddings(), arguments.adversarial_norm)
+        model.config.calibration = {}  # that of a checkpoint belongs to its old weights
         self.average = WeightAverage(model)
         if accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16" and not model.encoder.needs_fp32:
             backbone.set_attn_implementation("eager")  # sdpa's bf16 backward pass is far slower on CPUs

@@ -6,23 +6,22 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from accelerate.utils import broadcast_object_list, set_seed
 
 from ..data.annotations import Annotations, read_records
 from ..errors import TrainingError
-from ..evaluation.scores import Scores, score_records
-from ..extraction import Extractor, precision_for
+from ..evaluation.scores import Scores
 from ..hub import create_repository
 from ..loading import load_checkpoint
 from ..modeling_gance import GanceForJointExtraction
 from ..weights import fingerprint
 from .accelerator import training_accelerator
 from .arguments import GanceTrainingArguments
+from .calibrating import calibrate_on_records
 from .checkpoints import RunFolder
-from .int8_check import check_int8
 from .loop import TrainingLoop
 from .preparation import prepare
 from .run_data import RunData, content_digest, described, source_name, training_and_development
@@ -56,7 +55,7 @@ def train(
 
     Args:
         train_data: A file, a `Dataset` or a list of records. The labels and the windows' reach are taken from it.
-        dev_data: Records that choose the checkpoint and threshold. By default a tenth of the training documents.
+        dev_data: Records that choose the checkpoint, and calibrate it. By default a tenth of the training documents.
         output_dir: Where the checkpoint goes, once it is whole. Until then the run lies in `<output_dir>.partial`.
         format: The format of both sets. By default each one's is recognised from its content.
         resume: Continue an unfinished run with the same data and settings.
@@ -136,26 +135,20 @@ def fit(
                     folder.discard_work()  # resuming would only fail again
                 accelerator.wait_for_everyone()
                 raise
-            if is_main:
-                progress.scores = _deliver(folder, progress.best_update, data, accelerator.device)
-                logger.info("Saved the best model, with threshold %s, in %s", progress.threshold, folder.path)
-        (scores,) = broadcast_object_list([progress.scores])
+            result = _deliver(folder, progress.best_update, data, accelerator.device) if is_main else None
+        (result,) = broadcast_object_list([result])
     if push_to_hub and is_main:
         logger.info("Published: %s", GanceForJointExtraction.from_pretrained(folder.path).push_to_hub(push_to_hub))
-    return TrainingResult(folder.path, progress.threshold, scores)
+    return cast(TrainingResult, result)
 
 
-def _deliver(folder: RunFolder, best_update: int, data: RunData, device: torch.device) -> Scores:
-    """Check the best model under int8, make it the output, and return the scores that default extraction gives."""
+def _deliver(folder: RunFolder, best_update: int, data: RunData, device: torch.device) -> TrainingResult:
+    """Calibrate the best model, and make it the output."""
     model, processor = load_checkpoint(folder.best(best_update))
-    summary = model.config.training_summary
-    assert summary is not None
-    summary["int8"] = check_int8(model, processor, [*data.development, *data.training], device)
-    if precision_for(model.to(device)) == "int8":
-        found = list(Extractor(model, processor).extract(data.development))
-        summary["scores"] = score_records(found, data.development, model.config.symmetric_types)
+    scores = calibrate_on_records(model.to(device), processor, data.development, data.development_source, data.training)
     folder.finish(model, processor)
-    return dict(summary["scores"])
+    logger.info("Saved the best model, with threshold %s, in %s", model.config.threshold, folder.path)
+    return TrainingResult(folder.path, model.config.threshold, scores)
 
 
 def _announce(loop: TrainingLoop, summary: dict[str, Any]) -> None:

@@ -1,0 +1,65 @@
+"""`calibrate`: fit to development data all that a trained model needs besides its weights."""
+
+from collections.abc import Sequence
+
+from ..data.annotations import Annotations, read_records
+from ..data.record import Record
+from ..errors import DataError
+from ..evaluation.calibration import fit_scaling, outcomes
+from ..evaluation.comparison import compare
+from ..evaluation.scores import Scores
+from ..evaluation.threshold import THRESHOLDS, choose_threshold
+from ..extraction import Extractor
+from ..modeling_gance import GanceForJointExtraction
+from ..processing_gance import GanceProcessor
+from .int8_check import check_int8
+from .run_data import described, source_name
+
+_LEAST_RAW_SCORE = 0.01
+_TASKS = {"entities": "entities", "relations": "relations_strict"}
+
+
+def calibrate(model: GanceForJointExtraction, processor: GanceProcessor, dev_data: Annotations) -> Scores:
+    """Check int8, calibrate the scores and choose the threshold, all in `model.config`. `train` ends with this.
+
+    Args:
+        model: A trained model. Save it afterwards to keep the result.
+        processor: The model's processor.
+        dev_data: Annotations that the model was not trained on, of text like that which it will read.
+
+    Returns:
+        The scores that default extraction now gives on `dev_data`.
+
+    Example:
+        >>> calibrate(model, processor, "dev.jsonl")
+        >>> model.save_pretrained("my-model")
+    """
+    development, config = read_records(dev_data, "dev_data"), model.config
+    for key, known in (("entities", config.entity_types), ("relations", config.relation_types)):
+        if known and not any(item["type"] in known for record in development for item in record[key]):
+            raise DataError(f"the development data has no {key} of the model's types {known}")
+    return calibrate_on_records(model, processor, development, source_name(dev_data))
+
+
+def calibrate_on_records(
+    model: GanceForJointExtraction,
+    processor: GanceProcessor,
+    development: list[Record],
+    source: str,
+    more_text: Sequence[Record] = (),
+) -> Scores:
+    """As `calibrate`, for checked records. `more_text` tops up the sample for the check of int8."""
+    config, weights, device = model.config, model.fingerprint(), model.device
+    int8 = check_int8(model, processor, [*development, *more_text], device)
+    summary = config.summary_of(weights) | {"weights": weights, "int8": int8}
+    config.training_summary, config.calibration = summary, {}
+
+    extractor = Extractor(model.to(device), processor)  # in the precision that users get
+    raw = compare(list(extractor.extract(development, _LEAST_RAW_SCORE)), development, config.symmetric_types)
+    scalings = {key: fit_scaling(outcomes(raw, task)) for key, task in _TASKS.items()}
+    config.calibration = {key: list(scaling) for key, scaling in scalings.items() if scaling}
+
+    found = list(extractor.extract(development, THRESHOLDS[0]))
+    config.threshold, scores = choose_threshold(found, development, config.symmetric_types)
+    summary |= {"development": described(development, source), "scores": scores}
+    return scores
