@@ -1,9 +1,11 @@
-"""Distil a model that was trained on CoNLL04, with NYT's sentences as the unlabelled text.
+"""Distil a model that was trained on CoNLL04, with the text of the corpus's sentences that hold no relation.
 
 python benchmarks/distill.py runs/conll04 runs/conll04-small
 """
 
 import argparse
+
+from accuracy.ordinary_text import load_ordinary_text
 
 import gance_hf
 
@@ -12,13 +14,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("teacher")
     parser.add_argument("student", help="the checkpoint to write; an unfinished run is resumed")
-    parser.add_argument("--sentences", type=int, default=10_000, help="how many of NYT's to use")
+    parser.add_argument("--sentences", type=int, default=0, help="how many of NYT's to add")
     parser.add_argument("--epochs", type=int)
     parser.add_argument("--data-dir", help="a folder with the data (default: download it)")
     args = parser.parse_args()
 
     gold, nyt = (gance_hf.load_benchmark(name, data_dir=args.data_dir) for name in ("conll04", "nyt"))
-    texts = [*nyt["validation"]["text"], *nyt["test"]["text"]][: args.sentences]
+    texts = [record["text"] for record in load_ordinary_text(args.data_dir)["train"]]
+    texts += [*nyt["validation"]["text"], *nyt["test"]["text"]][: args.sentences]
     options = {"output_dir": args.student, "exclude": [gold["test"]], "epochs": args.epochs, "resume": True}
     result = gance_hf.distill(args.teacher, texts, gold["train"], gold["validation"], **options)
     print({task: round(100 * row["micro"]["f1"], 1) for task, row in result.scores.items()})

@@ -9,6 +9,7 @@ from transformers import pipeline
 from gance_hf import DataError, calibrate, score
 from gance_hf.evaluation.calibration import Scaling, calibration_error, fit_scaling, reliability
 from gance_hf.loading import load_checkpoint
+from gance_hf.training import calibrating
 
 
 def overconfident(count, seed):
@@ -26,6 +27,7 @@ def test_a_scaling_cures_overconfidence_on_new_outcomes():
 def test_a_few_outcomes_move_scores_little_and_useless_ones_not_at_all():
     scaling = fit_scaling([(0.99, True), (0.95, True), (1.0, True)])
     assert [scaling.applied(raw) for raw in (0.01, 0.5, 0.99)] == pytest.approx([0.01, 0.5, 0.99], abs=0.03)
+    assert fit_scaling([(0.999, True)] * 7 + [(0.999, False)] * 3).undone(0.5) < 0.75
     assert fit_scaling([]) is None
     assert fit_scaling([(0.9, False)] * 50) is None
     assert fit_scaling([(0.9, False), (0.1, True)] * 500) is None
@@ -73,6 +75,17 @@ def test_calibrating_a_model_of_ones_own_loop(checkpoint, tmp_path):
     assert "| Development | unnamed | 300 |" in (tmp_path / "README.md").read_text()
     with pytest.raises(DataError, match="no relations of the model's types"):
         calibrate(model, processor, [record | {"relations": []} for record in dev])
+
+
+def test_calibration_never_silences_a_weak_model(checkpoint, monkeypatch):
+    monkeypatch.setattr(calibrating, "fit_scaling", lambda observed: Scaling(0.1, -5.0))
+    model, processor = load_checkpoint(checkpoint)
+    assert calibrate(model, processor, corpus(20))["relations_strict"]["micro"]["f1"] > 0.9
+    assert model.config.calibration.keys() == {"entities"}
+
+
+def test_a_flat_scaling_does_not_let_every_pair_through():
+    assert Scaling(0.15, 0.0).undone(0.01) > 1e-4
 
 
 def test_training_calibrates(extract):

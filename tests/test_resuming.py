@@ -40,10 +40,8 @@ gance_hf.train(data, data, output_dir=output, encoder=encoder, **SETTINGS)
 # Without randomness in the model, two processes must do what one does that accumulates the same two batches.
 WITHOUT_NOISE = """
 import sys, torch, gance_hf
-from gance_hf.decoders import entity_pairs
 
 torch.nn.Dropout.forward = lambda self, inputs: inputs
-entity_pairs._near_miss = lambda gold, length: []
 data, output, checkpoint, steps = sys.argv[1:]
 gance_hf.train(data, data, output_dir=output, checkpoint=checkpoint, gradient_accumulation_steps=int(steps), **SETTINGS)
 """

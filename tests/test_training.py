@@ -193,3 +193,11 @@ def test_the_adversarial_pass_raises_the_loss(checkpoint, extract):
     with adversary.pushing():
         assert model(**batch).loss > clean
     assert model(**batch).loss == clean
+
+
+def test_letter_case_reaches_a_model_whose_backbone_ignores_it(fit, backbone_of, extract):
+    patterns = [("{Person} saw [Rose|Person].", [(0, 1, "saw")]), ("{Person} saw rose.", [])]
+    uncased = fit(corpus(100, patterns=patterns), encoder=backbone_of("bert"))
+    name, flower = uncased(["Euler saw Rose.", "Euler saw rose."])
+    assert (triples(name), triples(flower)) == ({("Euler", "saw", "Rose")}, set())
+    assert (uncased.model.config.case_embedding, extract.model.config.case_embedding) == (True, False)

@@ -3,7 +3,8 @@
 from statistics import fmean
 
 from matplotlib.figure import Figure
-from measuring import DISTANCES
+
+from .measuring import DISTANCES
 
 RELATION_F1 = "Strict relation F1"
 

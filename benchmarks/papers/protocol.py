@@ -1,8 +1,8 @@
 """The runs behind the papers' experiments."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-SMALL_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
+from experiments.training import SMALL_BACKBONE, Training
 
 GANCE_VARIANTS = {
     "no-gate": {"label_gate": False},
@@ -32,19 +32,8 @@ CASCADE_VARIANTS = {
 
 
 @dataclass(frozen=True)
-class Run:
-    """One training. `experiment` names the figure that it counts towards, with the other seeds and folds."""
-
-    experiment: str
-    benchmark: str
-    settings: dict = field(default_factory=dict)
-    seed: int = 0
-    fold: int | None = None
+class Run(Training):
     timed_on: str | None = None
-
-    @property
-    def name(self):
-        return f"{self.experiment}.seed{self.seed}" + ("" if self.fold is None else f".fold{self.fold}")
 
     def splits(self, data):
         """Return training, development and test data. Without development data, `train` splits off a tenth."""

@@ -1,14 +1,11 @@
 """Turn the saved results into the tables of docs/papers.md, each between a pair of comments there."""
 
-import json
-import re
-from collections import defaultdict
-from statistics import fmean, stdev
+from statistics import fmean
 
-from measuring import DISTANCES
-from plotting import plot_ablations, plot_distances, plot_weighting
+from experiments.tables import BOTH, NOT_RUN, TRIPLES, fill_page, read_results, runs_table, scores_table, table
 
-NOT_RUN = "not run"
+from .measuring import DISTANCES
+from .plotting import plot_ablations, plot_distances, plot_weighting
 
 # For each row: the experiment, and the paper's figures.
 GANCE = {
@@ -52,16 +49,10 @@ CASCADE_VARIANTS = {
     "With Xception": ("-xception", "higher, on sentence similarity"),
 }
 BY_DISTANCE = {"Whole model": "gance", "Neither attention": "gance-no-attention"}
-BOTH, TRIPLES = ("entities", "relations_strict"), ("relations_strict",)
 
 
 def write_report(folder, page):
-    results = defaultdict(list)
-    for path in sorted(folder.glob("*.json")):
-        experiment, *labels = path.stem.split(".")
-        results[experiment].append(json.loads(path.read_bytes()) | {"labels": labels})
-    results = dict(results)
-
+    results = read_results(folder)
     distances = {name: by_distance(results[key]) for name, key in BY_DISTANCE.items() if key in results}
     family = "cascade-webnlg" if "cascade-webnlg-xception" in results else "cascade-webnlg-small-short"
     variants = {name: (family + suffix, paper) for name, (suffix, paper) in CASCADE_VARIANTS.items()}
@@ -77,13 +68,7 @@ def write_report(folder, page):
         "time": time_table(results.get("cascade-nyt11-time", [])),
         "runs": runs_table(results),
     }
-    text = re.sub(
-        r"(<!-- table: (.+?) -->\n).*?(<!-- end -->)",
-        lambda match: f"{match[1]}{tables[match[2]]}\n{match[3]}",
-        page.read_text(encoding="utf-8"),
-        flags=re.DOTALL,
-    )
-    page.write_text(text, encoding="utf-8")
+    fill_page(page, tables)
 
     images = page.parent / "images"
     ablations = {name: (results[key], paper) for name, (key, paper) in ABLATIONS.items() if key in results}
@@ -97,34 +82,6 @@ def write_report(folder, page):
             plot(rows, images / f"{name}.png")
 
 
-def table(header, rows):
-    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in [header, ["---"] * len(header), *rows])
-
-
-def scores_table(results, rows, tasks):
-    lines = []
-    for name, (experiment, paper) in rows.items():
-        if runs := results.get(experiment):
-            dev, test = (
-                " / ".join(spread([r[split][task] for r in runs]) for task in tasks) for split in ("dev", "test")
-            )
-            lines.append([name, what_ran(runs), dev, test, paper])
-        else:
-            lines.append([name, NOT_RUN, "", "", paper])
-    return table(["", "Runs", "Dev", "Test", "Published"], lines)
-
-
-def spread(values):
-    return f"{fmean(values):.1f}" + (f" ± {stdev(values):.1f}" if len(values) > 1 else "")
-
-
-def what_ran(runs):
-    numbers = defaultdict(set)
-    for label in (label for run in runs for label in run["labels"]):
-        numbers[label[:4]].add(label[4:])
-    return "; ".join(f"{kind}{'s' * (len(found) > 1)} {', '.join(sorted(found))}" for kind, found in numbers.items())
-
-
 def by_distance(runs):
     return [100 * fmean(run["distances"][name]["f1"] for run in runs) for name in DISTANCES]
 
@@ -133,23 +90,3 @@ def time_table(runs):
     rows = [[run["hardware"], run["precision"], run["milliseconds"]] for run in runs]
     header = ["Hardware", "Precision", "Milliseconds"]
     return table(header, [*(rows or [["Ours", "", NOT_RUN]]), ["The paper's GTX 1080 Ti", "", 1005]])
-
-
-def runs_table(results):
-    """One row for the runs that share data, backbone, epochs and hardware."""
-    minutes = defaultdict(list)
-    for run in (run for runs in results.values() for run in runs):
-        settings = run["settings"]
-        model = " + ".join(name.split("/")[-1] for name in [run["backbone"], *run["taggers"]])
-        precision = "fp32" if settings["mixed_precision"] == "no" else settings["mixed_precision"]
-        frozen = " (frozen)" * (settings["preset"] == "gance" and settings.get("freeze_backbone", True))
-        key = (
-            settings["preset"],
-            run["benchmark"],
-            model + frozen,
-            settings["epochs"],
-            f"{run['hardware']}, {precision}",
-        )
-        minutes[key].append(run["minutes"])
-    rows = [[*key, f"{fmean(values):.0f}"] for key, values in sorted(minutes.items())]
-    return table(["Preset", "Data", "Backbone and taggers", "Epochs", "Hardware", "Minutes a run"], rows)

@@ -34,6 +34,7 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
         threshold: The lowest score of a relation that is returned.
         calibration: For "entities" and "relations", the slope and bias that turn a raw score into a probability.
         hidden_size: Width of the word and pair vectors.
+        case_embedding: Whether each word's letter case is added to its vector, for a backbone that ignores it.
         dropout: Dropout outside the backbone.
         fan_in_init: Scale new weights by their number of inputs, as suits a deep stack that is not pretrained.
         training_summary: The data, settings and scores of the run that trained the weights, and its check of int8.
@@ -87,6 +88,7 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
     threshold: float | int = 0.5
     calibration: dict[str, list[float]] = field(default_factory=dict)
     hidden_size: int = 256
+    case_embedding: bool = False
     dropout: float | int = 0.1
     fan_in_init: bool = False
     training_summary: dict | None = None
@@ -133,7 +135,7 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
                 f"this checkpoint has format {version}, and the installed gance-hf reads formats up to "
                 f"{FORMAT_VERSION}; upgrade gance-hf"
             )
-        # Format 1 only lacks the calibration, and without one its scores stay as they were.
+        # Format 1 only lacks `calibration` and `case_embedding`, whose defaults leave its results as they were.
         return super().from_dict(config_dict | {"format_version": FORMAT_VERSION}, **kwargs)
 
     def check_labels(self) -> None:

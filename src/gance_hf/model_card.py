@@ -78,7 +78,7 @@ def _training(summary: dict[str, Any]) -> list[str]:
         "## Data",
         _table(["Part", *map(str.capitalize, columns)], data),
         "## Scores",
-        "Measured on the development data. The threshold and calibration were fitted to it, so expect somewhat less on "
+        "Measured on the development data. Choices such as the threshold were made on it, so expect somewhat less on "
         "new text. A strict relation needs its type and both entities' spans and types right.",
         *(_table([TASKS[task], *COLUMNS], score_rows(summary["scores"], task)) for task in _scored_tasks(summary)),
         *(["## Training settings", _table(["Setting", "Value"], settings.items())] if settings else ()),

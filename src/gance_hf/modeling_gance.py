@@ -102,6 +102,7 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
         undecided_labels: Tensor | None = None,
         given_entities: Tensor | None = None,
         threshold: float | None = None,
+        word_cases: Tensor | None = None,
     ) -> GanceOutput:
         """Return the loss if labels are given, and predictions unless the model is training on them.
 
@@ -117,8 +118,9 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
             undecided_labels: Relations that count as neither right nor wrong, laid out as `relation_labels`.
             given_entities: Distinct entities to use in place of predicted ones.
             threshold: The lowest score of a relation that is returned; by default the config's.
+            word_cases: For a backbone that ignores letter case, each word's case, shaped as `word_starts`.
         """
-        inputs = Windows(input_ids, attention_mask, word_starts, word_ids, word_bytes, word_tags)
+        inputs = Windows(input_ids, attention_mask, word_starts, word_ids, word_bytes, word_tags, word_cases)
         words, mask = self.encoder(inputs), inputs.word_mask  # (batch, words, hidden), (batch, words)
         loss = None
         if entity_labels is not None:

@@ -35,6 +35,7 @@ _WORD_PADDING: dict[str, Any] = {
     "word_ids": padded,
     "word_bytes": padded_twice,
     "word_tags": padded_twice,
+    "word_cases": padded,
 }
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 
@@ -125,6 +126,9 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
     def windowed(self, segmentations: list[Segmentation]) -> list[Document]:
         """Tokenise and window texts that are already segmented."""
         documents = self.subwords.documents(segmentations, self.window_sentences, self.window_tokens)
+        if self.subwords.ignores_case:
+            for document in documents:
+                document.word_inputs["word_cases"] = document.segmentation.cases()
         if self.vocabulary is not None:
             known = self._word_ids
             for document in documents:

@@ -44,6 +44,7 @@ class Subwords:
         # SentencePiece puts this lone space before any input, even a word that had none before it.
         marker = tokenizer.convert_tokens_to_ids("\N{LOWER ONE EIGHTH BLOCK}")
         self.word_marker = None if marker == tokenizer.unk_token_id else marker
+        self.ignores_case = tokenizer("A")["input_ids"] == ids
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self  # transformers copies a processor's attributes whenever it describes it

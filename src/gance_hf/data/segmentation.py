@@ -34,6 +34,9 @@ _OPENING_MARKS = regex.compile(r"(?r)(?<=\s)[\p{Quotation_Mark}\p{Ps}`]+")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
 _LONGEST_PLAUSIBLE_SENTENCE = 500
 
+CASES = 3
+"""How many values `Segmentation.cases` has."""
+
 
 @dataclass(frozen=True)
 class Segmentation:
@@ -88,6 +91,10 @@ class Segmentation:
 
     def bare_words(self) -> list[str]:
         return [spelling.removeprefix(" ") for spelling in self.spellings]
+
+    def cases(self) -> list[int]:
+        """Return 0 for each word without capitals, 1 for one of several letters in capitals, and 2 for the rest."""
+        return [0 if word == word.lower() else 1 if word.isupper() and word[1:] else 2 for word in self.bare_words()]
 
 
 def _touched(spans: list[Span], start: int, end: int) -> Span:

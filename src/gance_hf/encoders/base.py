@@ -19,6 +19,7 @@ class Windows(NamedTuple):
     word_ids: Tensor | None = None
     word_bytes: Tensor | None = None
     word_tags: Tensor | None = None
+    word_cases: Tensor | None = None
 
     @property
     def word_mask(self) -> Tensor:

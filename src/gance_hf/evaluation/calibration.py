@@ -13,8 +13,11 @@ from .comparison import Comparison, distinct
 Outcome = tuple[float, bool]
 """A prediction's score, and whether it is right."""
 
+LEAST_FITTED_SCORE = 0.01
+"""Below this raw score the line has slope 1, or a flat one would let every pair pass a low threshold."""
+
 _CEILING = 1.001  # scores nearer to 1 differ mostly by rounding, which their log-odds would magnify
-_PRIOR_PRECISION = np.diag([16.0, 1.0])  # holds slope and bias near 1 and 0 where there are only a few outcomes
+_PRIOR_PRECISION = np.diag([16.0, 6.0])  # holds slope and bias near 1 and 0 where there are only a few outcomes
 _LEAST_SLOPE = 0.1
 _NEWTON_STEPS = 30
 _BINS = 10
@@ -28,10 +31,13 @@ class Scaling(NamedTuple):
     bias: float
 
     def applied(self, raw: float) -> float:
-        return _sigmoid(self.slope * _log_odds(raw / _CEILING) + self.bias)
+        log_odds, knee = _log_odds(raw / _CEILING), _log_odds(LEAST_FITTED_SCORE)
+        return _sigmoid(self.slope * max(log_odds, knee) + min(log_odds - knee, 0) + self.bias)
 
     def undone(self, score: float) -> float:
-        return _CEILING * _sigmoid((_log_odds(score) - self.bias) / self.slope)
+        knee = _log_odds(LEAST_FITTED_SCORE)
+        beyond = _log_odds(score) - self.bias - self.slope * knee
+        return _CEILING * _sigmoid(knee + (beyond / self.slope if beyond > 0 else beyond))
 
 
 class Bin(NamedTuple):

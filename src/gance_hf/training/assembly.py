@@ -62,6 +62,7 @@ def assemble(
             encoder, language=language, vocabulary=vocabulary, taggers=taggers or ()
         )
         settings["tag_counts"] = [tagger.tag_count for tagger in processor.taggers]
+        settings["case_embedding"] = encoder_type == "transformer" and processor.subwords.ignores_case
         model = GanceForJointExtraction.from_encoder_pretrained(encoder, **settings, **labels)
     if vectors is not None:
         # Words without a vector get zeros.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..data.annotations import Annotations, read_records
 from ..data.record import Record
 from ..errors import DataError
-from ..evaluation.calibration import fit_scaling, outcomes
+from ..evaluation.calibration import LEAST_FITTED_SCORE, fit_scaling, outcomes
 from ..evaluation.comparison import compare
 from ..evaluation.scores import Scores
 from ..evaluation.threshold import THRESHOLDS, choose_threshold
@@ -15,7 +15,6 @@ from ..processing_gance import GanceProcessor
 from .int8_check import check_int8
 from .run_data import described, source_name
 
-_LEAST_RAW_SCORE = 0.01
 _TASKS = {"entities": "entities", "relations": "relations_strict"}
 
 
@@ -50,16 +49,24 @@ def calibrate_on_records(
 ) -> Scores:
     """As `calibrate`, for checked records. `more_text` tops up the sample for the check of int8."""
     config, weights, device = model.config, model.fingerprint(), model.device
-    int8 = check_int8(model, processor, [*development, *more_text], device)
-    summary = config.summary_of(weights) | {"weights": weights, "int8": int8}
+    summary = config.summary_of(weights) | {"weights": weights}
+    summary["int8"] = summary.get("int8") or check_int8(model, processor, [*development, *more_text], device)
     config.training_summary, config.calibration = summary, {}
 
     extractor = Extractor(model.to(device), processor)  # in the precision that users get
-    raw = compare(list(extractor.extract(development, _LEAST_RAW_SCORE)), development, config.symmetric_types)
+    raw = compare(list(extractor.extract(development, LEAST_FITTED_SCORE)), development, config.symmetric_types)
     scalings = {key: fit_scaling(outcomes(raw, task)) for key, task in _TASKS.items()}
     config.calibration = {key: list(scaling) for key, scaling in scalings.items() if scaling}
 
-    found = list(extractor.extract(development, THRESHOLDS[0]))
-    config.threshold, scores = choose_threshold(found, development, config.symmetric_types)
+    scores = _set_threshold(extractor, development)
+    if "relations" in config.calibration and not scores["relations_strict"]["micro"]["f1"]:
+        del config.calibration["relations"]  # a barely trained model's true odds lie under every threshold
+        scores = _set_threshold(extractor, development)
     summary |= {"development": described(development, source), "scores": scores}
+    return scores
+
+
+def _set_threshold(extractor: Extractor, development: list[Record]) -> Scores:
+    found = list(extractor.extract(development, THRESHOLDS[0]))
+    extractor.config.threshold, scores = choose_threshold(found, development, extractor.config.symmetric_types)
     return scores

@@ -37,6 +37,7 @@ STUDENTS = {
 _CHARACTERS_TO_READ = 10_000_000
 _LEAST_EPOCHS, _USUAL_EPOCHS = 2, PRESETS["default"].epochs
 _LABELLED = "text labelled by a model"
+_NARROW_HEADS = {"hidden_size": 128}  # the usual ones take an eighth of a small model's time
 
 
 def distill(
@@ -113,7 +114,7 @@ def distill(
 
 
 def _for_student(arguments: GanceTrainingArguments, records: list[Record], language: str) -> GanceTrainingArguments:
-    """Fill in the language, the backbone, and fewer passes than usual if there is much text."""
+    """Fill in the language, the backbone, narrow heads, and fewer passes than usual if there is much text."""
     language, encoder = base_language(arguments.language or language), arguments.encoder
     with loading("the backbone"):
         if not (encoder or arguments.checkpoint):
@@ -123,7 +124,9 @@ def _for_student(arguments: GanceTrainingArguments, records: list[Record], langu
             load_backbone(encoder)
     passes = max(_LEAST_EPOCHS, round(_CHARACTERS_TO_READ / sum(len(record["text"]) for record in records)))
     epochs = arguments.epochs or (passes if passes < _USUAL_EPOCHS else None)
-    return replace(arguments, language=language, encoder=encoder, epochs=epochs)
+    is_new = not arguments.checkpoint and arguments.preset in (None, "default")
+    model_settings = {**(_NARROW_HEADS if is_new else {}), **arguments.model_settings}
+    return replace(arguments, language=language, encoder=encoder, epochs=epochs, model_settings=model_settings)
 
 
 def _labelled(teacher: Extractor, records: list[Record], accelerator: Accelerator) -> list[Record]:
