@@ -4,7 +4,8 @@ import tempfile
 
 # Set before the libraries read them: tests use no network and no cache of the user's, and tiny models want one thread.
 _HOME = tempfile.TemporaryDirectory()
-os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
+os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1")
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")  # set it to run the tests on a GPU
 
 import pytest  # noqa: E402
 import torch  # noqa: E402

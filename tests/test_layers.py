@@ -3,7 +3,7 @@ from itertools import pairwise, product
 import pytest
 import torch
 
-from gance_hf.layers.crf import BioCrf
+from gance_hf.layers.crf import BioCrf, _reaching, _reaching_by_doubling
 from gance_hf.layers.indexing import range_max
 from gance_hf.layers.pair_attention import SharedEntityAttention
 
@@ -25,6 +25,14 @@ def spans_of(path):
         elif tag[0] == "I":
             spans[-1] = (spans[-1][0], position + 1, spans[-1][2])
     return spans
+
+
+@pytest.mark.parametrize("words", [1, 2, 3, 8, 9, 10, 40])
+@pytest.mark.parametrize("rows", [(), (3,)])
+def test_the_gpu_s_way_through_the_crf_gives_the_same_sums(words, rows):
+    torch.manual_seed(0)
+    emissions, transitions = 5 * torch.randn(3, words, 5), torch.randn(*rows, 5, 5)
+    torch.testing.assert_close(_reaching_by_doubling(emissions, transitions), _reaching(emissions, transitions))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -12,6 +12,7 @@ from accelerate import PartialState
 from torch import distributed
 
 from .errors import GanceError, UsageError
+from .precision import may_use_accelerator
 
 ItemT = TypeVar("ItemT")
 ResultT = TypeVar("ResultT")
@@ -33,7 +34,8 @@ class Processes:
             state = PartialState(cpu=True, timeout=_PATIENCE)
             atexit.register(state.destroy_process_group)
             self.count, self.is_main = state.num_processes, state.is_main_process
-            if accelerator := torch.accelerator.current_accelerator(check_available=True):
+            self.device = "cpu"
+            if may_use_accelerator() and (accelerator := torch.accelerator.current_accelerator()):
                 self.device = f"{accelerator.type}:{state.local_process_index % torch.accelerator.device_count()}"
 
     def check_same(self, what: str, value: Any) -> None:

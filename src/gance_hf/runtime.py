@@ -10,6 +10,7 @@ from torch import nn
 
 from .encoders.backbones import describes_transformer
 from .layers.int8 import quantise
+from .layers.kernels import attention_for_any_length
 from .layers.packing import is_packed, pack_if_possible
 from .subwords import Subwords
 
@@ -43,6 +44,7 @@ class Runtime:
         return _sorted_batches(lengths, budget) if self.is_packed else _batches_of_one_length(lengths, limit, budget)
 
     @torch.inference_mode()
+    @attention_for_any_length()
     def __call__(self, **inputs: Any) -> Any:
         placed = {key: value.to(self.device) if torch.is_tensor(value) else value for key, value in inputs.items()}
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bf16"):

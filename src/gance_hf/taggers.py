@@ -91,7 +91,8 @@ class TransformerTagger(Tagger):
 
     def placed(self, device: torch.device | str, precision: str) -> Self:
         tagger = copy.copy(self)
-        tagger.model.to(device)
+        if self.model.device != torch.empty(0, device=device).device:  # "cuda" is "cuda:0" only once it is used
+            tagger.model = copy.deepcopy(self.model).to(device)
         tagger.precision = "fp32" if needs_fp32(self.model.config) else precision
         vars(tagger).pop("_runtime", None)
         return tagger

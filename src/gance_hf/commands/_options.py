@@ -70,7 +70,7 @@ def add_training_options(command: ArgumentParser, encoder: str, language: str, e
     add("--language", metavar="CODE", help=f"the language of the text (default: {language})")
     add_symmetric_option(command)
     add("--epochs", metavar="N", type=int, help=f"passes over the data (default: {epochs})")
-    add("--seed", metavar="N", type=int, help="the same seed gives the same model (default: 0)")
+    add("--seed", metavar="N", type=int, help="on a CPU, the same seed gives the same model (default: 0)")
     add("--push-to-hub", metavar="REPO", help="publish the finished checkpoint")
     add("--report-to", metavar="TRACKER", action="append", help="an Accelerate tracker, such as tensorboard")
     add = command.add_argument_group("tuning").add_argument

@@ -12,7 +12,7 @@ from .base import Decoder, Entity, Prediction
 from .entity_tagger import EntityTagger
 from .rules import RelationRules
 
-_PAIRS_AT_ONCE = 1024
+_PAIRS_AT_ONCE, _ACCELERATOR_PAIRS_AT_ONCE = 1024, 16384
 _PAIRS_WORTH_A_CALL = 128
 
 
@@ -68,8 +68,8 @@ class TagThenPairDecoder(Decoder):
         return axes
 
 
-def _group_size(pair_counts: list[int], padding_is_dear: bool) -> int:
+def _group_size(pair_counts: list[int], on_cpu: bool) -> int:
     """Return how many of these windows, the most crowded first, to pad to one grid."""
-    size = max(1, _PAIRS_AT_ONCE // pair_counts[0])
+    size = max(1, (_PAIRS_AT_ONCE if on_cpu else _ACCELERATOR_PAIRS_AT_ONCE) // pair_counts[0])
     padding = accumulate(pair_counts[0] - count for count in pair_counts[:size])
-    return sum(pairs <= _PAIRS_WORTH_A_CALL for pairs in padding) if padding_is_dear else size
+    return sum(pairs <= _PAIRS_WORTH_A_CALL for pairs in padding) if on_cpu else size

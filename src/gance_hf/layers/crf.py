@@ -7,6 +7,7 @@ from .indexing import reversed_rows, select_rows
 
 OUTSIDE = 0
 _FORBIDDEN = -1e4
+_MOST_DOUBLING_TERMS = 2**25
 
 
 def begin_tag(entity_type: int) -> int:
@@ -90,11 +91,23 @@ class BioCrf(nn.Module):
 
 def _reaching(emissions: Tensor, transitions: Tensor) -> Tensor:
     """Log-sum of the paths that reach each word with each tag, its emission included. At padding it means nothing."""
+    if emissions.device.type != "cpu" and emissions.numel() * emissions.shape[2] ** 2 <= _MOST_DOUBLING_TERMS:
+        return _reaching_by_doubling(emissions, transitions)
     first, *others = emissions.unbind(1)
     scores = [first]
     for emission in others:
         scores.append((scores[-1].unsqueeze(2) + transitions).logsumexp(1) + emission)
     return torch.stack(scores, dim=1)
+
+
+def _reaching_by_doubling(emissions: Tensor, transitions: Tensor) -> Tensor:
+    """As `_reaching`, with more arithmetic in far fewer steps. A GPU spends its time on starting each step."""
+    paths = transitions.unsqueeze(-3) + emissions[:, 1:, None]  # (batch, words - 1, from, to), over `reach` words
+    reach = 1
+    while reach < paths.shape[1]:
+        joined = (paths[:, :-reach, :, :, None] + paths[:, reach:, None]).logsumexp(3)
+        paths, reach = torch.cat([paths[:, :reach], joined], dim=1), 2 * reach
+    return torch.cat([emissions[:, :1], (emissions[:, :1, :, None] + paths).logsumexp(2)], dim=1)
 
 
 def _from_both_ends(emissions: Tensor, transitions: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:

@@ -11,7 +11,7 @@ from accelerate.state import AcceleratorState
 from accelerate.tracking import get_available_trackers
 
 from ..errors import UsageError
-from ..precision import TRAINING_PRECISIONS, check_precision, resolve_precision
+from ..precision import TRAINING_PRECISIONS, check_precision, may_use_accelerator, resolve_precision
 
 _FIRST_GPU_WITH_FAST_FP16 = (7, 0)
 
@@ -24,7 +24,7 @@ def training_accelerator(precision: str, report_to: Sequence[Any], log_folder: s
         raise UsageError(f"the trackers {missing} are not installed (installed: {', '.join(installed) or 'none'})")
 
     # Without cpu=True, Accelerate would run each of several CPU processes as if it were alone.
-    cpu = not torch.accelerator.is_available()
+    cpu = not may_use_accelerator()
     state = PartialState(cpu=cpu)
     atexit.register(state.destroy_process_group)
     # Accelerate keeps the precision of a process's first run for all later ones. `Trainer` resets it in the same way.

@@ -20,6 +20,7 @@ from ..errors import TrainingError
 from ..evaluation.scores import TASKS, Scores
 from ..evaluation.threshold import THRESHOLDS, choose_threshold
 from ..extraction import Extractor
+from ..layers.kernels import attention_for_any_length
 from ..modeling_gance import GanceForJointExtraction
 from ..processing_gance import GanceProcessor
 from ..subwords import Example
@@ -136,6 +137,7 @@ class TrainingLoop:
                     saved_at = time.monotonic()
         return progress
 
+    @attention_for_any_length()
     def _update(self, batches: list[Batch]) -> float:
         accelerator, update = self.accelerator, self.progress.update
         # Seeding each update makes dropout repeat after a resume.

@@ -86,7 +86,7 @@ class WeightAverage:
 
     def __init__(self, model: GanceForJointExtraction) -> None:
         frozen = {id(weights): weights for weights in model.parameters() if not weights.requires_grad}
-        self.model = copy.deepcopy(model, frozen).eval()
+        self.model = copy.deepcopy(model, frozen).to(model.device).eval()  # `to` lays an LSTM out for cuDNN
         pairs = zip(self.model.parameters(), model.parameters(), strict=True)
         self.pairs = [(average, weights) for average, weights in pairs if weights.requires_grad]
 
@@ -94,8 +94,8 @@ class WeightAverage:
     def update(self, update: int) -> None:
         # The horizon grows with the run so far; a fixed one would hold on to the untrained weights.
         share = 1 / max(1.0, _AVERAGED_SHARE * (update + 1))
-        for average, weights in self.pairs:
-            average.lerp_(weights, share)
+        averages, weights = zip(*self.pairs, strict=True)
+        torch._foreach_lerp_(averages, weights, share)
 
     def state_dict(self) -> dict[str, list[Tensor]]:
         return {"weights": [average.detach() for average, _ in self.pairs]}
