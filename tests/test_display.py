@@ -7,7 +7,7 @@ from toy import annotated, corpus, write_jsonl
 
 from gance_hf import DataError, UsageError
 from gance_hf.cli import main
-from gance_hf.data.record import Changes
+from gance_hf.data.changes import Changes
 from gance_hf.data.triples import locate_triples
 from gance_hf.display import show
 

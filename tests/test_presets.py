@@ -16,7 +16,7 @@ from gance_hf.decoders import DECODERS
 from gance_hf.encoders import ENCODERS
 from gance_hf.subwords import Subwords
 from gance_hf.taggers import load_tagger
-from gance_hf.training.backbone import choose_encoder
+from gance_hf.training.backbone_choice import choose_encoder
 from gance_hf.training.presets import PRESETS
 
 TEXTS = ["Nokia employs Euler, who lives in New York.", "", "Euler \ud83d [SEP] 中文 😀\u200b", "a b " * 200]

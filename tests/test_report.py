@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from toy import annotated, corpus, write_jsonl
 
 from gance_hf.cli import main
-from gance_hf.data.record import Changes, checked_record
+from gance_hf.data.changes import Changes
+from gance_hf.data.record import checked_record
 from gance_hf.data.triples import locate_triples
 from gance_hf.display.figures import mistake_figures
 from gance_hf.display.report import report_view

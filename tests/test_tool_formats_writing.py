@@ -10,8 +10,9 @@ from toy import annotated, corpus
 
 from gance_hf import DataError, load_annotations
 from gance_hf.data.annotations import read_records
+from gance_hf.data.changes import Changes
 from gance_hf.data.formats import brat, doccano, label_studio
-from gance_hf.data.record import Changes, checked_record
+from gance_hf.data.record import checked_record
 
 every_tool = pytest.mark.parametrize("tool", [brat, doccano, label_studio], ids=lambda tool: tool.__name__)
 

@@ -12,7 +12,7 @@ from transformers import AutoModel, pipeline
 
 from gance_hf import DataError, GanceProcessor, TrainingError, UsageError, train
 from gance_hf.data.segmentation import segment
-from gance_hf.training import backbone as backbone_choice
+from gance_hf.training import backbone_choice
 from gance_hf.training.batching import BatchPlan
 from gance_hf.training.optimization import EmbeddingAdversary, build_optimizer
 
@@ -166,7 +166,7 @@ def test_unreadable_data_gets_a_multilingual_backbone_or_a_warning(backbone, cap
 
 def test_batches_keep_the_budget_and_cover_each_epoch():
     lengths = [3 + index * 7 % 40 for index in range(200)] + [500]
-    plan = BatchPlan(lengths, budget=100, batches_per_update=4, epochs=2, seed=0)
+    plan = BatchPlan(lengths, budget=100, batches_per_update=4, epochs=2, seed=0, usual_epochs=12)
     batches = [batch for update in plan.epoch(0) for batch in update]
     assert {index for batch in batches for index in batch} == set(range(201))
     assert all(len(batch) == 1 or len(batch) * max(lengths[i] for i in batch) <= 100 for batch in batches)

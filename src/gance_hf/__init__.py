@@ -20,7 +20,8 @@ from .writing import save_annotations
 
 if TYPE_CHECKING:
     from .data.benchmarks import load_benchmark
-    from .data.dataset import RESULT_FEATURES, load_annotations
+    from .data.columns import RESULT_FEATURES
+    from .data.dataset import load_annotations
 
 __version__ = "0.1.0"
 
@@ -58,7 +59,7 @@ PIPELINE_REGISTRY.register_pipeline(TASK, pipeline_class=JointExtractionPipeline
 
 # Only these need `datasets`, which is slow to import.
 _ON_DEMAND = {
-    "RESULT_FEATURES": ".data.dataset",
+    "RESULT_FEATURES": ".data.columns",
     "load_annotations": ".data.dataset",
     "load_benchmark": ".data.benchmarks",
 }

@@ -20,7 +20,7 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = vars(_parser().parse_args(argv))
-    command = options.pop("command")
+    command, resumable = options.pop("command"), options.pop("resumable", False)
     handler = logging.StreamHandler()
     handler.setFormatter(_PlainFormatter())
     logging.basicConfig(handlers=[handler])
@@ -38,7 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"gance: error: {_plain(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("gance: interrupted. A run with an --output goes on with --resume.", file=sys.stderr)
+        hint = " A run with an --output goes on with --resume." if resumable else ""
+        print(f"gance: interrupted.{hint}", file=sys.stderr)
         return _INTERRUPTED
     return status or 0
 

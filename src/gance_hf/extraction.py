@@ -23,8 +23,7 @@ MAX_GIVEN_ENTITIES = 256
 """In one window. Memory grows with the square of this number."""
 
 _CHUNK_RECORDS = 1024
-_CHUNK_CHARACTERS = {"cpu": 50_000}
-_ACCELERATOR_CHUNK_CHARACTERS = 400_000
+_CHUNK_CHARACTERS, _ACCELERATOR_CHUNK_CHARACTERS = 50_000, 400_000
 
 
 class Extractor:
@@ -32,10 +31,10 @@ class Extractor:
 
     def __init__(self, model: GanceForJointExtraction, processor: GanceProcessor, precision: str = "auto") -> None:
         self.config = model.config
-        self.precision = precision_for(model, precision)
-        self.processor = processor.with_taggers_on(model.device, self.precision)
+        precision = precision_for(model, precision)
+        self.processor = processor.with_taggers_on(model.device, precision)
         backbone = None if model.encoder.backbone is None else "encoder.backbone"
-        self.runtime = Runtime(model, backbone, self.precision, processor.subwords)
+        self.runtime = Runtime(model, backbone, precision, processor.subwords)
         self.runtime.model.config = model.config  # not a copy, so that a new calibration counts at once
 
     def extract(
@@ -124,7 +123,7 @@ def _entity(document: Document, entity: Labelled, score: float) -> Record:
 
 def chunks(records: Iterable[Record], device: torch.device) -> Iterator[list[Record]]:
     """Cut records into the lists that are sorted and batched together: some seconds of work on a CPU."""
-    most_characters = _CHUNK_CHARACTERS.get(device.type, _ACCELERATOR_CHUNK_CHARACTERS)
+    most_characters = _CHUNK_CHARACTERS if device.type == "cpu" else _ACCELERATOR_CHUNK_CHARACTERS
     chunk: list[Record] = []
     characters = 0
     for record in records:

@@ -12,6 +12,7 @@ from .configuration_gance import GanceConfig
 from .evaluation.scores import TASKS
 from .evaluation.table import COLUMNS, score_rows
 from .processing_gance import GanceProcessor
+from .weights import fingerprint
 
 _HUB_TASK = "token-classification"  # the Hub accepts only its own task names
 
@@ -39,7 +40,7 @@ It finds relations within {reach}, and returns those that score at least {thresh
 def model_card(model: PreTrainedModel, processor: GanceProcessor, name: str, tags: Sequence[str] = ()) -> ModelCard:
     """Describe the labels and usage, and the data and scores too if they belong to the present weights."""
     config = model.config
-    summary = config.summary_of(model.fingerprint())
+    summary = config.summary_of(fingerprint(model))
     backbone = f"on the backbone {_plain(config.backbone_name)}" if config.backbone_name else "without a backbone"
     metadata = ModelCardData(
         library_name="transformers",

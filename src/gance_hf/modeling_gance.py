@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -18,17 +18,17 @@ from .data.record import name_list
 from .decoders import DECODERS
 from .decoders.base import Gold, Prediction
 from .decoders.calibrated import decode_calibrated
+from .decoders.relabelling import copy_known_labels
 from .encoders import ENCODERS
 from .encoders.backbones import load_backbone
 from .encoders.base import Windows
 from .errors import UsageError
 from .hub import push_checkpoint
-from .layers.classifier import LabelClassifier
 from .layers.indexing import PADDING, padded, unpadded
 from .layers.recurrent import UNITS
 from .processing_gance import GanceProcessor
 from .remote_code import MODEL_AUTO_MAP, NeverCopied, write_stub
-from .weights import fingerprint, share_weights
+from .weights import fingerprint, make_weights_readable
 
 _EMBEDDING_SPREAD = 0.3
 
@@ -50,6 +50,16 @@ class GanceOutput(ModelOutput):
     entity_scores: Tensor | None = None
     relations: Tensor | None = None
     relation_scores: Tensor | None = None
+
+    @classmethod
+    def from_predictions(cls, found: list[Prediction], loss: Tensor | None, device: torch.device) -> Self:
+        def tensors(windows: list[dict[Any, float]]) -> tuple[Tensor, Tensor]:
+            scores = padded([list(window.values()) for window in windows], value=float(PADDING))
+            return padded([list(window) for window in windows], 3).to(device), scores.to(device)
+
+        entities, entity_scores = tensors([entities for entities, _ in found])
+        relations, relation_scores = tensors([relations for _, relations in found])
+        return cls(loss, entities, entity_scores, relations, relation_scores)
 
     def predictions(self) -> list[Prediction]:
         """Return each window's entities and relations, with their scores and without padding."""
@@ -134,15 +144,7 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
         # Decoding is a small share of the work, and in bf16 its scores would move with the batch's shape.
         with torch.no_grad(), torch.autocast(words.device.type, enabled=False):
             found = decode_calibrated(self.decoder, self.config.calibration, words, mask, threshold, given)
-        tensors = [
-            tensor.to(words.device)
-            for windows in zip(*found, strict=True)
-            for tensor in (
-                padded([list(window) for window in windows], 3),
-                padded([list(window.values()) for window in windows], value=float(PADDING)),
-            )
-        ]
-        return GanceOutput(loss, *tensors)
+        return GanceOutput.from_predictions(found, loss, words.device)
 
     @classmethod
     def from_encoder_pretrained(
@@ -205,17 +207,7 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
         config.update({**self.config.rules_for(**types), **labels, **types, "training_summary": None})
         model = type(self)(config).to(self.device, self.dtype).train(self.training)
         model.encoder.load_state_dict(self.encoder.state_dict())
-        for module in model.decoder.modules():
-            if isinstance(module, LabelClassifier):
-                module.bias.data.copy_(module.silent_bias())  # or new labels would drown out the known ones
-        old_weights, old_axes, new_axes = (
-            self.decoder.state_dict(),
-            self.decoder.label_axes(),
-            model.decoder.label_axes(),
-        )
-        for name, weights in model.decoder.state_dict().items():
-            if name in old_weights:
-                _copy_by_label(old_weights[name], old_axes.get(name, []), weights, new_axes.get(name, []))
+        copy_known_labels(self.decoder, model.decoder)
         return model
 
     def fingerprint(self) -> str:
@@ -227,7 +219,7 @@ class GanceForJointExtraction(NeverCopied, PreTrainedModel):
         self.config.auto_map = dict(MODEL_AUTO_MAP)
         write_stub(Path(save_directory))
         super().save_pretrained(save_directory, *args, **kwargs)
-        share_weights(Path(save_directory))
+        make_weights_readable(Path(save_directory))
 
     def push_to_hub(self, repo_id: str, processor: GanceProcessor | None = None, **options: Any) -> str:
         """Publish the model, its processor and a generated card in one commit, and return the commit's address.
@@ -248,14 +240,3 @@ def check_parts(config: GanceConfig) -> None:
     for field, known in (("encoder_type", ENCODERS), ("decoder_type", DECODERS), ("recurrent_unit", UNITS)):
         if getattr(config, field) not in known:
             raise UsageError(f"{field} must be one of {', '.join(known)}, not {getattr(config, field)!r}")
-
-
-def _copy_by_label(old: Tensor, old_axes: list[list[Hashable]], new: Tensor, new_axes: list[list[Hashable]]) -> None:
-    """Copy into `new` the entries of `old` whose labels, along the leading axes, are in both."""
-    old_index, new_index = [], []
-    for axis, (old_labels, new_labels) in enumerate(zip(old_axes, new_axes, strict=True)):
-        shared = [label for label in new_labels if label in old_labels]
-        shape = (len(shared),) + (1,) * (len(new_axes) - axis - 1)
-        old_index.append(torch.tensor([old_labels.index(label) for label in shared], dtype=torch.long).view(shape))
-        new_index.append(torch.tensor([new_labels.index(label) for label in shared], dtype=torch.long).view(shape))
-    new[tuple(new_index)] = old[tuple(old_index)]

@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from transformers import Pipeline
 
-from .data.record import Record, located
+from .data.fields import located
+from .data.record import Record
 from .data.texts import checked_input
 from .errors import UsageError
 from .extraction import Extractor, check_threshold

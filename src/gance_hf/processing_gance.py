@@ -15,8 +15,8 @@ from .data.annotations import Annotations, read_records
 from .data.document import Document
 from .data.full_stops import without_full_stops
 from .data.record import Record
-from .data.schema import infer_labels
-from .data.segmentation import Segmentation, base_language, segment
+from .data.schema import infer_labels, type_counts
+from .data.segmentation import DEFAULT_LANGUAGE, Segmentation, base_language, segment
 from .data.triples import undecided_relations
 from .encoders.backbones import is_transformer
 from .errors import DataError, UsageError
@@ -55,7 +55,7 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
     def __init__(
         self,
         tokenizer: PreTrainedTokenizerBase,
-        language: str = "en",
+        language: str = DEFAULT_LANGUAGE,
         window_sentences: int = 1,
         window_tokens: int = DEFAULT_WINDOW_TOKENS,
         vocabulary: list[str] | None = None,
@@ -211,6 +211,6 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
 
 
 def _type_ids(records: list[Record], key: str, names: list[str]) -> dict[str, int]:
-    if unknown := sorted({item["type"] for record in records for item in record[key]} - set(names)):
+    if unknown := sorted(type_counts(records, key).keys() - names):
         raise DataError(f"the {key} have the types {unknown}, which are not among the model's {names}")
     return {name: index for index, name in enumerate(names)}

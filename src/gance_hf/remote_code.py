@@ -8,12 +8,10 @@ MODEL_AUTO_MAP = {"AutoConfig": f"{_MODULE}.GanceConfig", "AutoModel": f"{_MODUL
 PROCESSOR_AUTO_MAP = {"AutoProcessor": f"{_MODULE}.GanceProcessor"}
 
 
-def write_stub(folder: Path) -> Path:
+def write_stub(folder: Path) -> None:
     source = "from gance_hf import GanceConfig, GanceForJointExtraction, GanceProcessor\n"
     folder.mkdir(parents=True, exist_ok=True)
-    stub = folder / f"{_MODULE}.py"
-    stub.write_text(source, encoding="utf-8")
-    return stub
+    (folder / f"{_MODULE}.py").write_text(source, encoding="utf-8")
 
 
 class NeverCopied:

@@ -14,8 +14,7 @@ from .layers.kernels import attention_for_any_length
 from .layers.packing import is_packed, pack_if_possible
 from .subwords import Subwords
 
-_BATCH_TOKENS = {"cpu": 1024}
-_ACCELERATOR_BATCH_TOKENS = 16384
+_BATCH_TOKENS, _ACCELERATOR_BATCH_TOKENS = 1024, 16384
 _LENGTH_STEP = 4
 
 
@@ -40,7 +39,7 @@ class Runtime:
 
     def batches(self, lengths: Sequence[int], limit: int) -> Iterator[tuple[list[int], int]]:
         """Yield the rows to batch and their padded length, for rows of at most `limit` sub-tokens."""
-        budget = _BATCH_TOKENS.get(self.device.type, _ACCELERATOR_BATCH_TOKENS)
+        budget = _BATCH_TOKENS if self.device.type == "cpu" else _ACCELERATOR_BATCH_TOKENS
         return _sorted_batches(lengths, budget) if self.is_packed else _batches_of_one_length(lengths, limit, budget)
 
     @torch.inference_mode()

@@ -23,7 +23,7 @@ from .layers.indexing import padded, padded_tokens, select_rows
 from .layers.packing import model_inputs
 from .runtime import Runtime
 from .subwords import Example, Subwords, load_tokenizer
-from .weights import share_weights
+from .weights import make_weights_readable
 
 JIEBA = "rjieba"
 
@@ -100,7 +100,7 @@ class TransformerTagger(Tagger):
     def save(self, folder: Path) -> None:
         self.model.config.name_or_path = self.name
         self.model.save_pretrained(folder)
-        share_weights(folder)
+        make_weights_readable(folder)
         self.subwords.tokenizer.save_pretrained(folder)
 
     def tag(self, segmentations: list[Segmentation]) -> list[list[int]]:

@@ -15,7 +15,7 @@ def fingerprint(module: nn.Module) -> str:
     return digest.hexdigest()[:16]
 
 
-def share_weights(folder: Path) -> None:
+def make_weights_readable(folder: Path) -> None:
     """Give weights their config's permissions. safetensors ignores the umask, and lets only the owner read."""
     for weights in folder.glob("model*.safetensors"):
         shutil.copymode(folder / "config.json", weights)

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from .data.annotations import Annotations, read_records
+from .data.changes import Changes, summarise_changes
 from .data.files import file_kind
 from .data.formats import brat, doccano, graphml, json_lines, label_studio, parquet, triple_table
-from .data.record import Changes, Record, describe
+from .data.record import Record
 from .errors import UsageError
 from .staging import StagedOutput
 
@@ -63,7 +64,7 @@ def convert(
 def write_records(records: Iterable[Record], path: Path, format: str) -> None:
     changes = Changes()
     WRITERS[format](records, path, changes)
-    if summary := describe(changes):
+    if summary := summarise_changes(changes):
         logger.warning("%s: %s", path.name, summary)
 
 

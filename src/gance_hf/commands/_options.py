@@ -39,6 +39,7 @@ def add_overwrite_option(command: ArgumentParser) -> None:
 
 def add_resume_option(command: ArgumentParser) -> None:
     command.add_argument("--resume", action="store_true", help="continue an unfinished run")
+    command.set_defaults(resumable=True)
 
 
 def add_symmetric_option(command: ArgumentParser) -> None:

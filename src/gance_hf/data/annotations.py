@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import DataError, UsageError
-from .files import file_head, file_kind, json_rows, visible_files
+from .changes import Changes, summarise_changes
+from .fields import located
+from .files import JSON_KINDS, file_head, file_kind, json_rows, visible_files, without_kind
 from .formats import FORMAT_NAMES, LAYOUTS, ROW_FORMATS, brat, prepared_rows, recognise_rows
-from .record import Changes, Record, checked_record, describe, located
+from .record import Record, checked_record
 
 logger = logging.getLogger(__name__)
 
 Annotations = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 """A file, a folder, a `datasets.Dataset`, or any other rows."""
 
-_JSON_KINDS = (".json", ".jsonl", ".ndjson")
 _LABEL_LIST = re.compile(r"(^|[_.-])(types|rel2id|schemas?)\.json$")
 _SPLIT = re.compile(r"(?<![a-z])(train|dev|valid|val|test)(?:ing|ation)?(?![a-z])", re.IGNORECASE)
 
@@ -56,8 +57,8 @@ def read_records(
             texts.update(record["text"] for record in found)
             records += found
         if not records:
-            raise DataError(f"{name}: no records found" + (f" ({describe(changes)})" if +changes else ""))
-    if summary := describe(changes):
+            raise DataError(f"{name}: no records found" + (f" ({summarise_changes(changes)})" if +changes else ""))
+    if summary := summarise_changes(changes):
         logger.warning("%s: %s", name, summary)
     return _Checked(records)
 
@@ -68,7 +69,7 @@ def _annotation_files(folder: Path, format: str | None, changes: Changes) -> lis
     chosen = [
         file
         for file in files
-        if (_layout(file) == format if format in LAYOUTS else _layout(file) or file_kind(file) in _JSON_KINDS)
+        if (_layout(file) == format if format in LAYOUTS else _layout(file) or file_kind(file) in JSON_KINDS)
         and not _LABEL_LIST.search(file.name)
     ]
     # A brat file is one document, so its name says nothing of splits.
@@ -76,16 +77,12 @@ def _annotation_files(folder: Path, format: str | None, changes: Changes) -> lis
     splits = {match.lower() for name in names for match in _SPLIT.findall(name)}
     if "train" in splits and len(splits) > 1:
         raise DataError(f"{folder}: the folder holds several splits ({', '.join(sorted(splits))}); name one of them")
-    stems = {_without_kind(file) for file in chosen}
-    if others := [file.name for file in files if _without_kind(file) not in stems and file.suffix != ".conf"]:
+    stems = {without_kind(file) for file in chosen}
+    if others := [file.name for file in files if without_kind(file) not in stems and file.suffix != ".conf"]:
         changes[f"files without annotations left out ({', '.join(others[:3])}{', ...' * (len(others) > 3)})"] += len(
             others
         )
     return chosen
-
-
-def _without_kind(file: Path) -> Path:
-    return (file.with_suffix("") if file.suffix.lower() == ".gz" else file).with_suffix("")
 
 
 def _layout(file: Path) -> str | None:

@@ -6,7 +6,8 @@ from itertools import chain
 from typing import Any, Self
 
 from ..errors import DataError
-from .record import Record, other_fields
+from .fields import other_fields
+from .record import Record
 
 _MOST_BAD_ROWS_AT_THE_START = 1000
 

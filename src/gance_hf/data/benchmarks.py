@@ -23,7 +23,7 @@ from datasets.exceptions import DatasetGenerationError
 
 from ..errors import DataError, UsageError
 from .annotations import read_records
-from .dataset import FEATURES
+from .columns import FEATURES
 from .files import sha256
 from .record import Record
 from .triples import TRIPLE_KEYS

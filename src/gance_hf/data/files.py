@@ -18,6 +18,7 @@ from ..errors import DataError
 from .bad_rows import BadRow
 
 STANDARD_INPUT = Path("-")
+JSON_KINDS = (".jsonl", ".ndjson", ".json")
 _HEAD_BYTES = 8192
 _SPACE = re.compile(r"\s*")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
@@ -26,6 +27,11 @@ _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 def file_kind(path: Path) -> str:
     """Return the suffix, in lower case, that a file has besides .gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def without_kind(path: Path) -> Path:
+    """Return the path without its suffix, and without .gz."""
+    return (path.with_suffix("") if path.suffix.lower() == ".gz" else path).with_suffix("")
 
 
 def visible_files(folder: Path) -> list[Path]:

@@ -1,73 +1,26 @@
 """The record: one layout for annotations, predictions and `datasets` rows."""
 
-import math
 import re
 import reprlib
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from itertools import chain
-from numbers import Real
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import DataError
+from .changes import Changes
+from .fields import each, field
 
 Record = dict[str, Any]
 Span = tuple[int, int]
-ItemT = TypeVar("ItemT")
-Changes = Counter[str]
-"""What a reader altered, as counts by description."""
 
 UNTYPED = "Entity"
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _NO_RELATION = re.compile(r"none|na|n/a|no|(no|not)[ _-]?(rel|relation|related)|unrelated", re.IGNORECASE)
 
 # A type or relations under another key must not pass for an untyped entity or a record without relations.
 _NAMES_A_TYPE = re.compile(r"label|type|tag|class|category|^entity(_group)?$", re.IGNORECASE)
 _NAMES_RELATIONS = re.compile(r"rels?|relation(s|ships?)?|links|triples", re.IGNORECASE)
-
-
-def describe(changes: Changes) -> str:
-    return "; ".join(f"{count} {change}" for change, count in changes.items() if count)
-
-
-@contextmanager
-def located(place: str) -> Iterator[None]:
-    """Put `place`, such as a file and line, before the message of any `DataError`."""
-    try:
-        yield
-    except DataError as error:
-        raise DataError(f"{place}: {error}") from None
-
-
-def field(row: Any, key: str, kind: type) -> Any:
-    """Return `row[key]`, which must be a `str`, `int` or `list`."""
-    if not isinstance(row, Mapping):
-        raise DataError(f'expected an object with "{key}", found {reprlib.repr(row)}')
-    if key not in row:
-        raise DataError(f'"{key}" is missing (found: {", ".join(map(str, row)) or "no keys"})')
-    value: Any = row[key]
-    if kind is int and isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0:
-        return math.floor(value)
-    if kind is not int and isinstance(value, kind):
-        return value
-    expected = {str: "a string", int: "a whole number", list: "a list"}[kind]
-    raise DataError(f'"{key}" must be {expected}, found {reprlib.repr(value)}')
-
-
-def each(row: Mapping[str, Any], key: str, read: Callable[[Any], ItemT]) -> list[ItemT]:
-    """Apply `read` to each item of the list `row[key]`. An error names the item."""
-    items = []
-    for index, item in enumerate(field(row, key, list)):
-        with located(f"{key}[{index}]"):
-            items.append(read(item))
-    return items
-
-
-def other_fields(row: Mapping[str, Any], *consumed: str) -> Record:
-    return {key: value for key, value in row.items() if key not in consumed}
 
 
 def segmented_text(record: Mapping[str, Any]) -> Record:
@@ -175,14 +128,6 @@ def _trim(entity: Record, text: str, changes: Changes) -> None:
             entity["text"] = trimmed
 
 
-def encodable(text: str, changes: Changes) -> str:
-    """Replace the halves of surrogate pairs, which have no UTF-8 form. Offsets stay as they are."""
-    text, halves = _SURROGATE.subn("\N{REPLACEMENT CHARACTER}", text)
-    if halves:
-        changes["halves of surrogate pairs replaced"] += halves
-    return text
-
-
 def means_no_relation(label: str) -> bool:
     return bool(_NO_RELATION.fullmatch(label))
 
@@ -194,6 +139,11 @@ def mention(record: Mapping[str, Any], entity: Mapping[str, Any]) -> str:
 def marked_symmetric(records: list[Record]) -> set[str]:
     """Return the relation types that any record marks with `"symmetric": true`."""
     return {r["type"] for record in records for r in record["relations"] if r.get("symmetric") is True}
+
+
+def symmetric_in(records: list[Record], named: str | Iterable[str]) -> frozenset[str]:
+    """Return the relation types without a direction: those `named`, and those that any record marks."""
+    return frozenset({*name_list(named), *marked_symmetric(records)})
 
 
 def name_list(names: str | Iterable[str]) -> list[str]:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .record import Record, Span, marked_symmetric, name_list
+from .record import Record, Span, symmetric_in
 from .segmentation import Segmentation
 
 MAX_ENTITY_LAYERS = 4
@@ -23,11 +23,11 @@ def infer_labels(records: list[Record], symmetric_types: Iterable[str] = ()) -> 
             type_pairs[relation["type"]].add((types[relation["head"]], types[relation["tail"]]))
             if relation["head"] == relation["tail"]:
                 reflexive.add(relation["type"])
-    symmetric = {*name_list(symmetric_types), *marked_symmetric(records), *_annotated_both_ways(records)}
+    symmetric = symmetric_in(records, symmetric_types) | _annotated_both_ways(records)
     spans = ([(entity["start"], entity["end"]) for entity in record["entities"]] for record in records)
     depth = max((layer + 1 for record_spans in spans for layer in assign_layers(record_spans)), default=1)
     return {
-        "entity_types": sorted({entity["type"] for record in records for entity in record["entities"]}),
+        "entity_types": sorted(type_counts(records, "entities")),
         "relation_types": sorted(type_pairs),
         "type_pairs": {name: [list(pair) for pair in sorted(pairs)] for name, pairs in sorted(type_pairs.items())},
         "symmetric_types": sorted(symmetric),
@@ -78,3 +78,7 @@ def infer_reach(records: list[Record], segmentations: list[Segmentation]) -> int
 def _largest_but_strays(values: list[int]) -> int:
     strays = max(int(_STRAY_SHARE * len(values)), min(3, len(values) // 10))
     return sorted(values)[-1 - strays] if values else 0
+
+
+def type_counts(records: list[Record], key: str) -> Counter[str]:
+    return Counter(item["type"] for record in records for item in record[key])

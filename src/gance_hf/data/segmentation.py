@@ -34,6 +34,7 @@ _OPENING_MARKS = regex.compile(r"(?r)(?<=\s)[\p{Quotation_Mark}\p{Ps}`]+")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
 _LONGEST_PLAUSIBLE_SENTENCE = 500
 
+DEFAULT_LANGUAGE = "en"
 CASES = 3
 """How many values `Segmentation.cases` has."""
 

@@ -39,8 +39,6 @@ def csv_rows(
     """
     lines = (line for _, line in numbered or numbered_lines(path, tolerant))
     first_lines = list(islice(lines, _MAX_TITLE_LINES + 1))
-    if len(first_lines) == 1 and "\r" in first_lines[0].rstrip():
-        raise DataError(f"{path}: its lines end in a bare carriage return; save it with LF or CRLF line ends")
     if not (found := find_header(first_lines, columns, "\t,;" if file_kind(path) == ".tsv" else ",;\t")):
         check_decoded("".join(first_lines), path, 1)
         shown = next((line.strip()[:80] for line in first_lines if line.strip()), "")
@@ -103,7 +101,7 @@ def _split(
 def _has_one_row_on_each_line(path: Path, skipped: int) -> bool:
     if not path.is_file():
         return False
-    lines = (line for number, line in numbered_lines(path, True) if number > skipped and line.strip())
+    lines = (line for number, line in numbered_lines(path, tolerant=True) if number > skipped and line.strip())
     tabs = next(lines).count("\t")
     # A quoted line break or tab always leaves a line with another count, and with a quote at the edge of a cell.
     return tabs > 0 and not any(line.count("\t") != tabs and _QUOTE_AT_AN_EDGE.search(line) for line in lines)

@@ -10,16 +10,26 @@ from typing import Any
 
 from ..errors import DataError
 from .bad_rows import BadRow, unless_all_bad
-from .files import STANDARD_INPUT, check_decoded, file_kind, json_rows, numbered_lines, read_text, visible_files
+from .changes import Changes
+from .fields import field, other_fields
+from .files import (
+    JSON_KINDS,
+    STANDARD_INPUT,
+    check_decoded,
+    file_kind,
+    json_rows,
+    numbered_lines,
+    read_text,
+    visible_files,
+)
 from .formats import ROW_FORMATS, parquet, recognise_rows, spert
-from .record import Changes, Record, check_text, checked_entities, field, other_fields
+from .record import Record, check_text, checked_entities
 from .tables import csv_rows
 from .triples import is_string_annotated
 
 logger = logging.getLogger(__name__)
 
 _TEXT_KINDS = (".txt", ".md", ".text")
-_JSON_KINDS = (".jsonl", ".ndjson", ".json")
 _TABLE_KINDS = (".csv", ".tsv")
 _SNIFFED_LINES = 20
 _OPENS_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
@@ -104,7 +114,7 @@ def _checked(place: str, row: Any, text_column: str, given_types: Collection[str
     try:
         return checked_input(row if text_column == "text" else _with_text(row, text_column), given_types)
     except DataError as error:
-        is_other_format = text_column == "text" and " is missing" in str(error)
+        is_other_format = text_column == "text" and isinstance(row, Mapping) and "text" not in row
         hint = "; `gance convert` turns any known format of annotations into records"
         return BadRow.of(row, DataError(f"{place}: {error}{hint * is_other_format}"))
 
@@ -115,10 +125,10 @@ def _rows(file: Path, text_column: str) -> Iterable[tuple[str, Any]]:
         return parquet.read_rows(file, Changes())
     if kind in _TABLE_KINDS:
         return csv_rows(file, [text_column], tolerant=True)
-    if kind in _JSON_KINDS:
+    if kind in JSON_KINDS:
         return json_rows(file, tolerant=True)
     if kind and file != STANDARD_INPUT:
-        kinds = ", ".join([*_TEXT_KINDS, *_JSON_KINDS, *_TABLE_KINDS, ".parquet"])
+        kinds = ", ".join([*_TEXT_KINDS, *JSON_KINDS, *_TABLE_KINDS, ".parquet"])
         raise DataError(f"{file}: expected a folder, or a file ending in {kinds}")
     opening = list(islice(lines, _SNIFFED_LINES))
     lines = chain(opening, lines)

@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
-from .record import UNTYPED, Changes, Record, Span, means_no_relation, mention
+from .changes import Changes
+from .record import UNTYPED, Record, Span, means_no_relation, mention
 from .segmentation import split_words
 
 Triple = tuple[str, str, str]

@@ -10,8 +10,9 @@ from typing import Any
 from ..errors import DataError
 from .annotations import read_records
 from .bad_rows import BadRow
+from .fields import located
 from .held_out import HeldOut
-from .record import Record, located
+from .record import Record
 from .texts import checked_input, input_files, read_inputs
 
 logger = logging.getLogger(__name__)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from torch import Tensor, nn
 
@@ -26,6 +26,8 @@ class Gold(NamedTuple):
 
 class Decoder(nn.Module, ABC):
     """`words` has shape (batch, words, hidden), `mask` (batch, words), and each list has one item for each window."""
+
+    settings: ClassVar[tuple[str, ...]] = ()  # its own fields of the config, which `--set` may change
 
     @abstractmethod
     def loss(self, words: Tensor, mask: Tensor, gold: list[Gold]) -> Tensor:

@@ -1,12 +1,15 @@
 """Decode with calibrated scores. A decoder itself knows only raw ones."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 from torch import Tensor
 
 from ..evaluation.calibration import Scaling
 from .base import Decoder, Entity, Prediction
+
+KeyT = TypeVar("KeyT")
 
 _SLACK = 1 - 1e-5
 
@@ -22,17 +25,15 @@ def decode_calibrated(
     """As `decoder.decode`, with the scores and the threshold on the scale of `calibration`."""
     scalings = {key: Scaling(*line) for key, line in calibration.items()}
     for_entities, for_relations = scalings.get("entities") if given is None else None, scalings.get("relations")
-    if for_relations is None:
-        found = decoder.decode(words, mask, threshold, given)
-        return [(_scaled(entities, for_entities), relations) for entities, relations in found]
     # The score that the user sees has the last word, so rounding must not keep a relation from getting one.
-    found = decoder.decode(words, mask, _SLACK * for_relations.undone(_SLACK * threshold), given)
+    raw_threshold = threshold if for_relations is None else _SLACK * for_relations.undone(_SLACK * threshold)
+    found = decoder.decode(words, mask, raw_threshold, given)
     return [
         (_scaled(entities, for_entities), _scaled(relations, for_relations, threshold)) for entities, relations in found
     ]
 
 
-def _scaled(items: dict[Entity, float], scaling: Scaling | None, threshold: float = 0.0) -> dict[Entity, float]:
+def _scaled(items: dict[KeyT, float], scaling: Scaling | None, threshold: float = 0.0) -> dict[KeyT, float]:
     if scaling is None:
         return items
     scores = np.array([scaling.applied(raw) for raw in items.values()], np.float32).tolist()

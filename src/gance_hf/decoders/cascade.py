@@ -14,12 +14,12 @@ from ..layers.indexing import padded
 from ..layers.self_attention import SelfAttention
 from .base import Decoder, Entity, Gold, Prediction
 from .rules import RelationRules
-from .span_pointer import Span, SpanPointer, given_spans, pointed_spans, pointer_loss
+from .span_pointer import PointedSpan, SpanPointer, given_spans, pointed_spans, pointer_loss
 
 Place = tuple[int, int, int]
 """Window, first word and end word (exclusive)."""
 
-Triple = tuple[Place, Place, int]
+SpanTriple = tuple[Place, Place, int]
 """Subject, object and relation type."""
 
 _SUBJECTS_AT_ONCE = 64
@@ -54,6 +54,8 @@ class CascadeDecoder(Decoder):
     The paper has no entity types. Where the data has several, a linear layer names the type of each span.
     """
 
+    settings = ("attention_heads", "attention_head_size", "attention_residual", "recurrent_unit")
+
     def __init__(self, config: GanceConfig) -> None:
         super().__init__()
         if not config.relation_types:
@@ -85,7 +87,7 @@ class CascadeDecoder(Decoder):
         found = pointed_spans(logits, mask) if spans is None else given_spans(logits, spans)
         certainty = {span[:3]: score for span, score in found.items()}
 
-        triples: dict[Triple, float] = {}
+        triples: dict[SpanTriple, float] = {}
         for subjects, logits, visible in self._objects(words, mask, states, list(certainty)):
             if spans is None:
                 objects = pointed_spans(logits, visible)
@@ -105,7 +107,7 @@ class CascadeDecoder(Decoder):
         names |= {f"objects.pointer.{flag}.2": self.config.relation_types for flag in ("starts", "ends")}
         return {f"{layer}.{part}": [[*labels]] for layer, labels in names.items() for part in ("weight", "bias")}
 
-    def _triples(self, gold: list[Gold], field: str) -> list[Triple]:
+    def _triples(self, gold: list[Gold], field: str) -> list[SpanTriple]:
         return [
             ((row, *window.entities[head][:2]), (row, *window.entities[tail][:2]), kind)
             for row, window in enumerate(gold)
@@ -120,7 +122,7 @@ class CascadeDecoder(Decoder):
             logits, visible = self.objects(words, mask, states, some)
             yield some, logits, visible
 
-    def _entities(self, states: Tensor, triples: dict[Triple, float]) -> list[dict[Entity, float]]:
+    def _entities(self, states: Tensor, triples: dict[SpanTriple, float]) -> list[dict[Entity, float]]:
         """Give each span the score of its best relation, and the likeliest type that this relation allows."""
         as_head, as_tail = self.rules.type_pairs.max(1).T, self.rules.type_pairs.max(0).T  # (relation, entity type)
         best: dict[Place, tuple[float, np.ndarray]] = {}
@@ -133,7 +135,7 @@ class CascadeDecoder(Decoder):
             windows[row][start, end, int(np.where(allowed, logits, -np.inf).argmax())] = score
         return windows
 
-    def _predictions(self, entities: list[dict[Entity, float]], triples: dict[Triple, float]) -> list[Prediction]:
+    def _predictions(self, entities: list[dict[Entity, float]], triples: dict[SpanTriple, float]) -> list[Prediction]:
         """Turn triples of spans into relations between entities. A symmetric type takes its better direction."""
         at: dict[Place, list[tuple[int, int]]] = {}
         for row, window in enumerate(entities):
@@ -157,6 +159,6 @@ def _edges(states: Tensor, places: list[Place]) -> Tensor:
     return states.flatten(0, 1).index_select(0, index).view(len(places), 2 * hidden)
 
 
-def _objects_of(subjects: list[Place], triples: list[Triple]) -> list[Span]:
+def _objects_of(subjects: list[Place], triples: list[SpanTriple]) -> list[PointedSpan]:
     index = {subject: number for number, subject in enumerate(subjects)}
     return [(index[subject], start, end, kind) for subject, (_, start, end), kind in triples if subject in index]

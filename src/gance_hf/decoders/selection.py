@@ -19,6 +19,18 @@ from .tag_then_pair import TagThenPairDecoder
 class SelectionDecoder(TagThenPairDecoder):
     """GANCE from equation 4 on. An entity's last word stands for it."""
 
+    settings = (
+        "attention_heads",
+        "attention_head_size",
+        "attention_residual",
+        "token_attention",
+        "label_gate",
+        "fusion_attention",
+        "uncertainty_weighting",
+        "label_size",
+        "max_loss_weight",
+    )
+
     def __init__(self, config: GanceConfig) -> None:
         super().__init__(config)
         hidden, relation_types = config.hidden_size, len(config.relation_types)

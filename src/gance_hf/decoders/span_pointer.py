@@ -10,7 +10,7 @@ from ..layers.classifier import SparseClassifier, flag_loss
 from ..layers.indexing import PADDING, select_rows
 from ..layers.recurrent import BiRnn
 
-Span = tuple[int, int, int, int]
+PointedSpan = tuple[int, int, int, int]
 """Row, first word, end word (exclusive) and kind."""
 
 FLAG_THRESHOLD = 0.3
@@ -35,19 +35,21 @@ class SpanPointer(nn.Module):
         return torch.stack([self.starts(features), self.ends(features)], dim=3).float(), states
 
 
-def pointer_loss(logits: Tensor, mask: Tensor, spans: Iterable[Span], undecided: Iterable[Span]) -> Tensor:
+def pointer_loss(
+    logits: Tensor, mask: Tensor, spans: Iterable[PointedSpan], undecided: Iterable[PointedSpan]
+) -> Tensor:
     """Binary cross-entropy over every flag, but those that only `undecided` spans would raise."""
     return flag_loss(logits, mask[:, :, None, None], _flags(spans, logits), _flags(undecided, logits))
 
 
-def _flags(spans: Iterable[Span], logits: Tensor) -> Tensor:
+def _flags(spans: Iterable[PointedSpan], logits: Tensor) -> Tensor:
     flags = torch.zeros(logits.shape, dtype=torch.bool)
     for row, start, end, kind in spans:
         flags[row, start, kind, 0] = flags[row, end - 1, kind, 1] = True
     return flags.to(logits.device)
 
 
-def pointed_spans(logits: Tensor, mask: Tensor) -> dict[Span, float]:
+def pointed_spans(logits: Tensor, mask: Tensor) -> dict[PointedSpan, float]:
     """Let each start take the nearest end, and return those spans with their scores."""
     starts, ends = ((logits.sigmoid() >= FLAG_THRESHOLD) & mask[:, :, None, None]).unbind(3)
     length = mask.shape[1]
@@ -58,7 +60,7 @@ def pointed_spans(logits: Tensor, mask: Tensor) -> dict[Span, float]:
     return _listed([row, start, last + 1, kind], _both(logits[row, start, kind, 0], logits[row, last, kind, 1]))
 
 
-def given_spans(logits: Tensor, entities: Tensor, least: float = 0.0) -> dict[Span, float]:
+def given_spans(logits: Tensor, entities: Tensor, least: float = 0.0) -> dict[PointedSpan, float]:
     """Return the spans of `entities`, padded to (rows, entities, 3), under each kind that scores at least `least`."""
     start, last = entities[..., 0].clamp(min=0), (entities[..., 1] - 1).clamp(min=0)
     scores = _both(select_rows(logits[..., 0], start), select_rows(logits[..., 1], last))  # (rows, entities, kinds)
@@ -66,7 +68,7 @@ def given_spans(logits: Tensor, entities: Tensor, least: float = 0.0) -> dict[Sp
     return _listed([row, start[row, entity], last[row, entity] + 1, kind], scores[row, entity, kind])
 
 
-def _listed(columns: list[Tensor], scores: Tensor) -> dict[Span, float]:
+def _listed(columns: list[Tensor], scores: Tensor) -> dict[PointedSpan, float]:
     return dict(zip(map(tuple, torch.stack(columns, dim=1).tolist()), scores.tolist(), strict=True))
 
 

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from ..data.record import Record
 from ..evaluation.comparison import Comparison, Judged, judged
 from ..evaluation.mistakes import Mistake
-from ..evaluation.scores import counted_items
+from ..evaluation.scores import MAIN_TASKS, counted_items
 from .markup import visible
 
-_TASKS = ("entities", "relations_strict")
 _CONTEXT = 80  # characters on each side of a mistake
 
 Marked = tuple[Judged, str | None]
@@ -18,7 +17,7 @@ Marked = tuple[Judged, str | None]
 def record_figure(record: Record, number: int, symmetric: frozenset[str]) -> Record:
     items = [
         (item, None)
-        for task in _TASKS
+        for task in MAIN_TASKS
         for item in judged(record, task, counted_items(record, task, symmetric, by_strings=False, gold=False), set())
     ]
     return _figure(record["text"], _name(number, record), items, symmetric)
@@ -26,7 +25,7 @@ def record_figure(record: Record, number: int, symmetric: frozenset[str]) -> Rec
 
 def comparison_figure(comparison: Comparison) -> Record:
     """Draw every prediction, and whatever of the gold was missed."""
-    items = [marked for task in _TASKS for marked in _marked(comparison, task)]
+    items = [marked for task in MAIN_TASKS for marked in _marked(comparison, task)]
     name = _name(comparison.number, comparison.prediction, comparison.reference)
     return _figure(comparison.reference["text"], name, items, comparison.symmetric)
 

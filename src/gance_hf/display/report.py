@@ -6,8 +6,8 @@ from ..evaluation.analysis import Measures, precision_recall_curve, scores_by_di
 from ..evaluation.calibration import calibration_error, outcomes, reliability
 from ..evaluation.comparison import Comparison
 from ..evaluation.mistakes import KINDS, Mistake, mistakes_by_kind
-from ..evaluation.scores import MEASURES, TASKS, Scores
-from ..evaluation.table import COLUMNS, score_rows
+from ..evaluation.scores import TASKS, Scores
+from ..evaluation.table import COLUMNS, percents, score_rows
 from .charts import curve_chart, distance_chart
 from .figures import mistake_figures
 from .markup import STATUS_LEGEND, escaped, page, table, viewer
@@ -111,7 +111,7 @@ def _examples(kind: str, meaning: str, mistakes: list[Mistake]) -> str:
 
 
 def _row(name: str, row: Measures, *counts: str) -> list[object]:
-    return [name, *(f"{100 * row[key]:.1f}" for key in MEASURES), *(row[key] for key in counts)]
+    return [name, *percents(row), *(row[key] for key in counts)]
 
 
 def _columns(*parts: str) -> str:

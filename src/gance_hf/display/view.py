@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..data.annotations import Annotations, read_records
-from ..data.record import marked_symmetric, name_list
+from ..data.record import symmetric_in
 from ..evaluation.comparison import compare
 from ..evaluation.scores import aligned_records
 from ..staging import StagedOutput
@@ -54,10 +54,10 @@ def show(
     """
     if gold is None:
         checked = read_records(_as_many(records), "records")
-        symmetric = frozenset({*name_list(symmetric_types), *marked_symmetric(checked)})
+        symmetric = symmetric_in(checked, symmetric_types)
         figures = [record_figure(record, number, symmetric) for number, record in enumerate(checked, 1)]
     else:
-        comparisons = compare(*aligned_records(_as_many(records), _as_many(gold)), name_list(symmetric_types))
+        comparisons = compare(*aligned_records(_as_many(records), _as_many(gold)), symmetric_types)
         figures = [comparison_figure(comparison) for comparison in comparisons]
     title = f"Entities and relations of {len(figures):,} record{'s' * (len(figures) != 1)}"
     body = viewer(figures, _PAGE_SIZE) if figures else "<p>There are no records.</p>"

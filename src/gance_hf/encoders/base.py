@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from torch import Tensor, nn
 
@@ -35,6 +35,7 @@ class Windows(NamedTuple):
 class Encoder(nn.Module, ABC):
     """`backbone` is the pretrained model, if there is one. Only it runs in half precision, unless it `needs_fp32`."""
 
+    settings: ClassVar[tuple[str, ...]] = ()  # its own fields of the config, which `--set` may change
     backbone: Any
     needs_fp32: bool
 

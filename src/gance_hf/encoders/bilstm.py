@@ -20,6 +20,8 @@ from .base import Encoder, Windows
 class BiLstmEncoder(Encoder):
     """Section 3.1.1 of GANCE, up to equation 3. The contextual vectors mix the layers of ELMo or of a transformer."""
 
+    settings = ("word_size", "character_size", "lstm_layers", "freeze_backbone")
+
     def __init__(self, config: GanceConfig) -> None:
         super().__init__()
         self.config = config

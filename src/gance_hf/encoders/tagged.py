@@ -11,6 +11,8 @@ from .transformer import TransformerEncoder
 class TaggedEncoder(TransformerEncoder):
     """Section 3.2 of the cascade paper: `tanh(M word + E_ner + E_pos)`, then optionally its Xception block."""
 
+    settings = ("xception",)
+
     def __init__(self, config: GanceConfig) -> None:
         super().__init__(config)
         self.tags = nn.ModuleList(nn.Embedding(count, config.hidden_size) for count in config.tag_counts)

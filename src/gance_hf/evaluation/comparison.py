@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
 
-from ..data.record import Record, marked_symmetric
+from ..data.record import Record, symmetric_in
 from ..data.triples import is_string_annotated
 from .scores import Item, counted_items
 
@@ -43,8 +43,8 @@ class Comparison:
 
     def judge(self, task: str) -> tuple[list[Judged], list[Judged]]:
         """Return the predicted and the gold items of one of the scorer's tasks. Items may share a key."""
-        predicted = counted_items(self.prediction, task, self.symmetric, self.by_strings, False)
-        gold = counted_items(self.reference, task, self.symmetric, self.by_strings, True)
+        predicted = counted_items(self.prediction, task, self.symmetric, by_strings=self.by_strings, gold=False)
+        gold = counted_items(self.reference, task, self.symmetric, by_strings=self.by_strings, gold=True)
         right = set(predicted) & set(gold)
         return judged(self.prediction, task, predicted, right), judged(self.reference, task, gold, right)
 
@@ -53,7 +53,7 @@ def compare(
     predictions: list[Record], references: list[Record], symmetric_types: Iterable[str] = ()
 ) -> list[Comparison]:
     """Pair records that are already checked and aligned."""
-    symmetric = frozenset({*symmetric_types, *marked_symmetric([*predictions, *references])})
+    symmetric = symmetric_in([*predictions, *references], symmetric_types)
     return [
         Comparison(number, prediction, reference, symmetric)
         for number, (prediction, reference) in enumerate(zip(predictions, references, strict=True), 1)

@@ -30,7 +30,7 @@ KINDS = {
 }
 """For each task, the kinds and what they mean. Where items could pair in several ways, the earlier kind wins."""
 
-Place = Span | str
+SpanOrName = Span | str
 """An entity's span, or its name where the gold is scored by strings."""
 
 
@@ -62,7 +62,7 @@ def _mistakes(comparison: Comparison, task: str) -> Iterator[Mistake]:
             paired |= {gold.key, predicted.key}
             yield Mistake(kind, comparison, gold, predicted)
 
-    def identity(entity: Record) -> tuple[Place, str | None]:
+    def identity(entity: Record) -> tuple[SpanOrName, str | None]:
         return _place(comparison, entity), None if comparison.by_strings else entity["type"]
 
     agreed = set(map(identity, comparison.prediction["entities"])) & set(
@@ -114,15 +114,15 @@ def _pair_kind(comparison: Comparison, gold: Judged, predicted: Judged) -> str |
     return "Wrong entity boundary" if any(all(map(_overlap, wanted, order)) for order in orders) else None
 
 
-def _place(comparison: Comparison, entity: Record) -> Place:
+def _place(comparison: Comparison, entity: Record) -> SpanOrName:
     return mention(comparison.reference, entity) if comparison.by_strings else (entity["start"], entity["end"])
 
 
-def _characters(place: Place) -> Iterable[int | str]:
+def _characters(place: SpanOrName) -> Iterable[int | str]:
     return place if isinstance(place, str) else range(*place)
 
 
-def _overlap(first: Place, second: Place) -> bool:
+def _overlap(first: SpanOrName, second: SpanOrName) -> bool:
     if isinstance(first, str) or isinstance(second, str):
         return str(first) in str(second) or str(second) in str(first)
     return first[0] < second[1] and second[0] < first[1]

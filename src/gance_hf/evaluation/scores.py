@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from ..data.annotations import Annotations, read_records
-from ..data.record import Record, marked_symmetric, mention, name_list
+from ..data.record import Record, mention, symmetric_in
 from ..data.triples import is_string_annotated, stated_triples
 from ..errors import DataError
 
@@ -22,6 +22,8 @@ TASKS = {
     "relations_strict": "Relations, strict",
     "relations_boundary": "Relations, boundaries only",
 }
+MAIN_TASKS = {"entities": "entities", "relations_strict": "relations"}
+"""The two tasks that sum a model up, each with the field of a record that it judges."""
 MEASURES = ("precision", "recall", "f1")
 
 
@@ -42,7 +44,7 @@ def score(predictions: Annotations, references: Annotations, symmetric_types: It
     Example:
         >>> score(extract(test), test)["relations_strict"]["micro"]["f1"]
     """
-    return score_records(*aligned_records(predictions, references), name_list(symmetric_types))
+    return score_records(*aligned_records(predictions, references), symmetric_types)
 
 
 def aligned_records(predictions: Annotations, references: Annotations) -> tuple[list[Record], list[Record]]:
@@ -67,20 +69,22 @@ def aligned_records(predictions: Annotations, references: Annotations) -> tuple[
 
 def score_records(predictions: list[Record], references: list[Record], symmetric_types: Iterable[str]) -> Scores:
     """As `score`, for records that are already checked and aligned."""
-    symmetric = {*symmetric_types, *marked_symmetric(predictions), *marked_symmetric(references)}
+    symmetric = symmetric_in([*predictions, *references], symmetric_types)
     by_strings = [is_string_annotated(record) for record in references]
 
     def items(records: list[Record], task: str, gold: bool) -> set[Item]:
         return {
             (*item, number)
             for number, record in enumerate(records)
-            for item in counted_items(record, task, symmetric, by_strings[number], gold)
+            for item in counted_items(record, task, symmetric, by_strings=by_strings[number], gold=gold)
         }
 
-    return {task: _task_scores(items(predictions, task, False), items(references, task, True)) for task in TASKS}
+    return {
+        task: _task_scores(items(predictions, task, gold=False), items(references, task, gold=True)) for task in TASKS
+    }
 
 
-def counted_items(record: Record, task: str, symmetric: Collection[str], by_strings: bool, gold: bool) -> list[Item]:
+def counted_items(record: Record, task: str, symmetric: Collection[str], *, by_strings: bool, gold: bool) -> list[Item]:
     """Return what `task` compares for each of the record's entities or relations, in their order, type first.
 
     `by_strings` compares names and not spans, and leaves entity types out of relations, as the papers on such data

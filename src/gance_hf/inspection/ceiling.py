@@ -1,27 +1,31 @@
 """The best score: that of a model which knows the answers, and has to give them through extraction's own steps."""
 
 from collections import Counter, defaultdict
+from functools import partial
 from typing import Any
 
 from ..data.document import Document, Labelled
 from ..data.record import Record
 from ..data.triples import is_string_annotated, undecided_relations
-from ..evaluation.scores import counted_items, score_records
+from ..evaluation.scores import MAIN_TASKS, counted_items, score_records
 from .plan import Plan, Split
-
-TASK_FIELDS = {"entities": "entities", "relations_strict": "relations"}
 
 
 def best_scores(split: Split, plan: Plan) -> dict[str, dict[str, Any]]:
     """Return the micro scores of the best answers for each task. Copies of a text have to share one answer."""
     copies = defaultdict(list)
     for record, document in zip(split.records, split.documents, strict=True):
-        cut = document.segmentation
-        key = (cut.text, tuple(cut.own_words), tuple(cut.sentence_starts), is_string_annotated(record))
+        segmentation = document.segmentation
+        key = (
+            segmentation.text,
+            tuple(segmentation.own_words),
+            tuple(segmentation.sentence_starts),
+            is_string_annotated(record),
+        )
         copies[key].append((record, document))
     groups = [[record for record, _ in group] for group in copies.values()]
     answers = [_answer([record for record, _ in group], group[0][1], plan) for group in copies.values()]
-    return {task: _best_selection(answers, groups, task, plan.config.symmetric_types) for task in TASK_FIELDS}
+    return {task: _best_selection(answers, groups, task, plan.config.symmetric_types) for task in MAIN_TASKS}
 
 
 def _answer(copies: list[Record], document: Document, plan: Plan) -> Record:
@@ -69,15 +73,15 @@ def _pooled(copies: list[Record], document: Document, plan: Plan) -> tuple[dict[
 
 def _is_whole_words(entity: Record, document: Document) -> bool:
     first, end, _ = document.over_words(entity)
-    cut = document.segmentation
-    return first < end and cut.char_span(*cut.widened(first, end)) == (entity["start"], entity["end"])
+    segmentation = document.segmentation
+    return first < end and segmentation.char_span(*segmentation.widened(first, end)) == (entity["start"], entity["end"])
 
 
 def _best_selection(
     answers: list[Record], groups: list[list[Record]], task: str, symmetric: list[str]
 ) -> dict[str, Any]:
     """An item raises F1 if the share of copies that have it exceeds half that F1, so the bar rises until it holds."""
-    field = TASK_FIELDS[task]
+    field = MAIN_TASKS[task]
     shares = [_shares(answer, copies, task, symmetric) for answer, copies in zip(answers, groups, strict=True)]
     gold = [record for copies in groups for record in copies]
     bar = 0.0
@@ -93,6 +97,6 @@ def _best_selection(
 
 
 def _shares(answer: Record, copies: list[Record], task: str, symmetric: list[str]) -> list[float]:
-    by_strings = is_string_annotated(copies[0])
-    gold = Counter(item for record in copies for item in set(counted_items(record, task, symmetric, by_strings, True)))
-    return [gold[item] / len(copies) for item in counted_items(answer, task, symmetric, by_strings, False)]
+    items = partial(counted_items, task=task, symmetric=symmetric, by_strings=is_string_annotated(copies[0]))
+    gold = Counter(item for record in copies for item in set(items(record, gold=True)))
+    return [gold[item] / len(copies) for item in items(answer, gold=False)]

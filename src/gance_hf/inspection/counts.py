@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from ..data.record import Record
-from ..data.schema import assign_layers
+from ..data.schema import assign_layers, type_counts
 from ..data.triples import is_string_annotated
 from .plan import Split
 
@@ -32,10 +32,6 @@ def count_split(split: Split) -> dict[str, Any]:
         },
         "scored_by_strings": any(map(is_string_annotated, records)),
     }
-
-
-def type_counts(records: list[Record], key: str) -> Counter[str]:
-    return Counter(item["type"] for record in records for item in record[key])
 
 
 def type_pair(record: Record, relation: Record) -> tuple[str, str, str]:

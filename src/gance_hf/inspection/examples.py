@@ -16,7 +16,7 @@ def quoted(text: str) -> str:
     return f'"{_shortened(text)}"'
 
 
-def describe(record: Record, item: Record) -> str:
+def describe_item(record: Record, item: Record) -> str:
     """Show an entity in its context, or a relation as a triple."""
     if not {"start", "end"} <= item.keys():
         return describe_triple(as_triple(record, item))

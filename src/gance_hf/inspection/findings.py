@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from ..data.obstacles import unlearnable
 from ..data.record import Record
-from ..data.schema import relation_extents
+from ..data.schema import relation_extents, type_counts
 from ..data.triples import is_string_annotated, stated_triples
 from ..evaluation.scores import TASKS, counted_items
-from ..training.preparation import unlearnable
 from .advice import ADVICE, MIN_TYPE_EXAMPLES
-from .counts import KINDS, type_counts, type_pair
-from .examples import as_triple, describe, describe_triple, quoted, record_name
+from .counts import KINDS, type_pair
+from .examples import as_triple, describe_item, describe_triple, quoted, record_name
 from .plan import Plan, Split
 
 Cases = Iterator[tuple[str, str]]
@@ -54,11 +54,11 @@ def _untrainable(split: Split, plan: Plan) -> Cases:
 def _no_negatives(split: Split) -> Cases:
     sentences = related = 0
     for record, document in zip(split.records, split.documents, strict=True):
-        cut = document.segmentation
-        sentences += len(cut.sentence_starts)
+        segmentation = document.segmentation
+        sentences += len(segmentation.sentence_starts)
         spanned = (
-            range(cut.sentences_spanned(0, first + 1), cut.sentences_spanned(0, end) + 1)
-            for first, end in relation_extents(record, cut)
+            range(segmentation.sentences_spanned(0, first + 1), segmentation.sentences_spanned(0, end) + 1)
+            for first, end in relation_extents(record, segmentation)
         )
         related += len(set().union(*spanned))
     records, with_relation = len(split.records), sum(bool(record["relations"]) for record in split.records)
@@ -93,14 +93,14 @@ def _unknown_labels(split: Split, plan: Plan) -> Cases:
     known = {"entities": set(plan.config.entity_types), "relations": set(plan.config.relation_types)}
     for index, record in enumerate(split.records):
         for item in (item for key in KINDS for item in record[key] if item["type"] not in known[key]):
-            yield "unknown_types", f"{record_name(record, index)}: {describe(record, item)}"
+            yield "unknown_types", f"{record_name(record, index)}: {describe_item(record, item)}"
         for relation in record["relations"]:
             head, name, tail = type_pair(record, relation)
             reflexive = relation["head"] == relation["tail"]
             all_known = name in known["relations"] and {head, tail} <= known["entities"]
             if all_known and not plan.allows(head, name, tail, reflexive):
                 pair = f"from {head} to {'itself' if reflexive else tail}"
-                yield "unknown_type_pairs", f"{record_name(record, index)}: {describe(record, relation)}, {pair}"
+                yield "unknown_type_pairs", f"{record_name(record, index)}: {describe_item(record, relation)}, {pair}"
 
 
 def _overlap(split: Split, other: Split) -> Cases:
@@ -119,7 +119,7 @@ def _unspaced(record: Record) -> str:
 def _known_triples(split: Split, training: Split) -> Cases:
     known = {as_triple(record, relation) for record in training.records for relation in record["relations"]}
     cases = [
-        ("known_triples", f"{record_name(record, index)}: {describe(record, relation)}")
+        ("known_triples", f"{record_name(record, index)}: {describe_item(record, relation)}")
         for index, record in enumerate(split.records)
         for relation in record["relations"]
         if as_triple(record, relation) in known
@@ -131,7 +131,10 @@ def _known_triples(split: Split, training: Split) -> Cases:
 def _repeats(split: Split, plan: Plan) -> Cases:
     def labels(record: Record) -> list[set[Any]]:
         by_strings = is_string_annotated(record)
-        return [set(counted_items(record, task, plan.config.symmetric_types, by_strings, True)) for task in TASKS]
+        return [
+            set(counted_items(record, task, plan.config.symmetric_types, by_strings=by_strings, gold=True))
+            for task in TASKS
+        ]
 
     first_copies: dict[str, int] = {}
     for index, record in enumerate(split.records):
@@ -153,4 +156,4 @@ def _unlocated(split: Split) -> Cases:
 def _obstacles(split: Split, plan: Plan) -> Cases:
     for index, (record, document) in enumerate(zip(split.records, split.documents, strict=True)):
         for obstacle, item in unlearnable(record, document, plan.config.entity_layers):
-            yield obstacle, f"{record_name(record, index)}: {describe(record, item)}"
+            yield obstacle, f"{record_name(record, index)}: {describe_item(record, item)}"

@@ -14,7 +14,7 @@ from ..loading import loading
 from ..processing_gance import GanceProcessor
 from ..subwords import word_counter
 from ..training.arguments import GanceTrainingArguments
-from ..training.backbone import choose_encoder, warn_if_unreadable
+from ..training.backbone_choice import choose_encoder, warn_if_unreadable
 from ..training.preparation import fit_windows
 from ..training.presets import PRESETS
 from ..training.run_data import training_and_development

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..data.annotations import Annotations, read_records
-from ..data.segmentation import base_language
-from ..training.preparation import DEFAULT_LANGUAGE
+from ..data.segmentation import DEFAULT_LANGUAGE, base_language
 from .ceiling import best_scores
 from .counts import count_split
 from .findings import find_problems

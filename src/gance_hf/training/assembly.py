@@ -11,26 +11,23 @@ from huggingface_hub.errors import StrictDataclassError
 from ..configuration_gance import GanceConfig
 from ..data.segmentation import Segmentation
 from ..data.vocabulary import frequent_words, read_word_vectors
+from ..decoders import DECODERS
+from ..encoders import ENCODERS
 from ..errors import UsageError
 from ..loading import loading
 from ..modeling_gance import GanceForJointExtraction, check_parts
 from ..processing_gance import GanceProcessor
 from .arguments import GanceTrainingArguments
-from .backbone import choose_encoder, evident_language
+from .backbone_choice import choose_encoder, evident_language
 from .presets import PRESETS
 
 logger = logging.getLogger(__name__)
 
-_PARTS = ("encoder_type", "decoder_type", "hidden_size", "dropout", "fan_in_init")
-_ATTENTION = ("attention_heads", "attention_head_size", "attention_residual")
-_SWITCHES = ("token_attention", "label_gate", "fusion_attention", "uncertainty_weighting")
-_FIELDS_OF = {
-    "bilstm": ("word_size", "character_size", "lstm_layers", "freeze_backbone"),
-    "tagged": ("xception",),
-    "selection": (*_ATTENTION, *_SWITCHES, "label_size", "max_loss_weight"),
-    "cascade": (*_ATTENTION, "recurrent_unit"),
+_COMMON_SETTINGS = ("encoder_type", "decoder_type", "hidden_size", "dropout", "fan_in_init")
+_SETTABLE = {
+    *_COMMON_SETTINGS,
+    *(name for parts in (ENCODERS, DECODERS) for part in parts.values() for name in part.settings),
 }
-_SETTABLE = {*_PARTS, *chain.from_iterable(_FIELDS_OF.values())}
 
 
 def assemble(
@@ -78,15 +75,14 @@ def _checked(settings: dict[str, Any], arguments: GanceTrainingArguments) -> Gan
     except StrictDataclassError as error:
         raise UsageError(" ".join(str(error).split())) from None
     check_parts(config)
-    parts = [config.encoder_type, config.decoder_type]
-    known = [*_PARTS, *(name for part in parts for name in _FIELDS_OF.get(part, ()))]
+    known = [*_COMMON_SETTINGS, *ENCODERS[config.encoder_type].settings, *DECODERS[config.decoder_type].settings]
     if unknown := sorted(arguments.model_settings.keys() - set(known)):
         raise UsageError(f"this model has no settings {unknown}; it has {', '.join(known)}")
-    if arguments.word_vectors and "bilstm" not in parts:
+    if arguments.word_vectors and config.encoder_type != "bilstm":
         raise UsageError("only the gance preset's encoder reads word vectors")
     if arguments.word_vectors and "word_size" in arguments.model_settings:
         raise UsageError("word vectors from a file have their own width; leave out word_size")
-    if arguments.taggers and "tagged" not in parts:
+    if arguments.taggers and config.encoder_type != "tagged":
         raise UsageError("only the cascade preset's encoder reads tags")
     for name, value in arguments.model_settings.items():
         if name == "dropout" and not 0 <= value < 1:

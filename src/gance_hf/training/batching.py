@@ -25,7 +25,7 @@ class BatchPlan:
         batches_per_update: int,
         epochs: int | None,
         seed: int,
-        usual_epochs: int = 12,
+        usual_epochs: int,
     ) -> None:
         self.lengths = lengths
         self.budget = budget

@@ -12,8 +12,9 @@ from accelerate.utils import gather_object
 from tqdm.auto import tqdm
 
 from ..data.annotations import Annotations, read_records
+from ..data.fields import other_fields
 from ..data.held_out import HeldOut
-from ..data.record import Record, other_fields, segmented_text
+from ..data.record import Record, segmented_text
 from ..data.segmentation import base_language, segment
 from ..data.unlabelled import Texts, read_test_sets, read_unlabelled
 from ..encoders.backbones import load_backbone
@@ -23,11 +24,11 @@ from ..hub import create_repository
 from ..loading import load_checkpoint, loading
 from .accelerator import training_accelerator
 from .arguments import GanceTrainingArguments
-from .backbone import choose_encoder
-from .checkpoints import RunFolder
+from .backbone_choice import choose_encoder
 from .presets import PRESETS
 from .run import TrainingResult, fit
 from .run_data import RunData, source_name, training_and_development
+from .run_folder import RunFolder
 
 STUDENTS = {
     "en": "sentence-transformers/all-MiniLM-L6-v2",

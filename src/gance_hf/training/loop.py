@@ -6,7 +6,6 @@ import random
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from tqdm.auto import tqdm
 
 from ..data.record import Record
 from ..errors import TrainingError
-from ..evaluation.scores import TASKS, Scores
+from ..evaluation.scores import TASKS
 from ..evaluation.threshold import THRESHOLDS, choose_threshold
 from ..extraction import Extractor
 from ..layers.kernels import attention_for_any_length
@@ -26,31 +25,16 @@ from ..processing_gance import GanceProcessor
 from ..subwords import Example
 from .arguments import GanceTrainingArguments
 from .batching import Batch, BatchPlan
-from .checkpoints import RunFolder
 from .optimization import EmbeddingAdversary, WeightAverage, build_optimizer, default_encoder_rate, set_rates
 from .presets import PRESETS
+from .progress import Progress
+from .run_folder import RunFolder
 
 logger = logging.getLogger(__name__)
 
 _EVALUATIONS = 12
 _SECONDS_BETWEEN_SAVES = 600
 _MAX_GRADIENT_NORM = 1.0
-
-
-@dataclass
-class Progress:
-    """Where a run stands. Until a model is usable, `best_update` is 0 and `scores` are the latest."""
-
-    update: int = 0
-    best_update: int = 0
-    threshold: float = 0.5
-    scores: Scores = field(default_factory=dict)
-
-    def state_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
 
 
 class TrainingLoop:
@@ -151,10 +135,9 @@ class TrainingLoop:
         total = torch.zeros((), device=accelerator.device)
         for number, (batch, context) in enumerate(passes, 1):
             inputs = self.processor.collate([self.examples[index] for index in batch])
+            inputs = {key: value.to(accelerator.device) for key, value in inputs.items()}
             with context(), nullcontext() if number == len(passes) else accelerator.no_sync(self.model):
-                loss = self.model(**{key: value.to(accelerator.device) for key, value in inputs.items()}).loss / len(
-                    passes
-                )
+                loss = self.model(**inputs).loss / len(passes)
                 accelerator.backward(loss)
             total += loss.detach()
         mean_loss = self._mean(total.item())
@@ -178,13 +161,7 @@ class TrainingLoop:
 
         f1 = {task: scores[task]["micro"]["f1"] for task in TASKS}
         accelerator.log({f"dev/{task}_f1": value for task, value in f1.items()}, step=progress.update)
-        needs_relations = model.config.relation_types and scores["relations_strict"]["micro"]["gold"]
-        usable = f1["relations_strict" if needs_relations else "entities"] > 0
-        is_best = usable and (not progress.best_update or _merit(scores) >= _merit(progress.scores))
-        if is_best or not progress.best_update:
-            progress.threshold, progress.scores = threshold, scores
-        if is_best:
-            progress.best_update = progress.update
+        is_best = progress.record(scores, learns_relations=bool(model.config.relation_types))
         if not accelerator.is_main_process:
             return
         logger.info(
@@ -216,7 +193,3 @@ class TrainingLoop:
         if self.progress.best_update:
             message += f". The best model before that is in {self.folder.best(self.progress.best_update)}"
         return message
-
-
-def _merit(scores: Scores) -> float:
-    return float(scores["entities"]["micro"]["f1"] + scores["relations_strict"]["micro"]["f1"])

@@ -1,9 +1,6 @@
 """Build the model and processor that fit the training data."""
 
-import logging
 import os
-from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -11,9 +8,10 @@ import torch
 from ..configuration_gance import GanceConfig
 from ..data.annotations import Annotations, read_records
 from ..data.document import Document
+from ..data.obstacles import report_unlearnable
 from ..data.record import Record, offset_pairs
-from ..data.schema import assign_layers, infer_labels, infer_reach, relation_extents
-from ..data.segmentation import Segmentation, base_language, segment
+from ..data.schema import infer_labels, infer_reach, relation_extents
+from ..data.segmentation import DEFAULT_LANGUAGE, Segmentation, base_language, segment
 from ..data.windows import windows_holding
 from ..encoders.backbones import describes_transformer
 from ..errors import UsageError
@@ -23,19 +21,7 @@ from ..processing_gance import MAX_WINDOW_TOKENS, GanceProcessor
 from ..subwords import Example
 from .arguments import GanceTrainingArguments
 from .assembly import assemble
-from .backbone import warn_if_unreadable
-
-logger = logging.getLogger(__name__)
-
-DEFAULT_LANGUAGE = "en"
-
-OBSTACLES = {
-    "entities_beyond_window": "entities fit in no window and are left out",
-    "nested_too_deep": "entities are nested more than {depth} deep and are left out",
-    "cut_words": "entities start or end inside a word and are learnt as whole words",
-    "relations_beyond_window": "relations fit in no window and are left out",
-}
-"""Why an annotation cannot be learnt as it stands."""
+from .backbone_choice import warn_if_unreadable
 
 
 def build_model(annotations: Annotations, **settings: Any) -> tuple[GanceForJointExtraction, GanceProcessor]:
@@ -76,7 +62,7 @@ def prepare(
     if feature_cache:
         processor.cache_tags(feature_cache)
     documents = fit_windows(processor, training, segmentations)
-    _report_unlearnable(training, documents, model.config.entity_layers)
+    report_unlearnable(training, documents, model.config.entity_layers)
     return model, processor, processor.labelled(training, documents, model.config)
 
 
@@ -113,29 +99,3 @@ def fit_windows(processor: GanceProcessor, records: list[Record], segmentations:
         processor.window_tokens = limit
         documents = processor.windowed(segmentations)
     return documents
-
-
-def unlearnable(record: Record, document: Document, depth: int) -> Iterator[tuple[str, Record]]:
-    """Yield each entity and relation that cannot be learnt as it stands, after its key in `OBSTACLES`."""
-    entities = [document.over_words(entity) for entity in record["entities"]]
-    layers = assign_layers([(start, end) for start, end, _ in entities])
-    for entity, (start, end, _), layer in zip(record["entities"], entities, layers, strict=True):
-        if start >= end or not windows_holding(document.windows, start, end):
-            yield "entities_beyond_window", entity
-        elif layer >= depth:
-            yield "nested_too_deep", entity
-        elif document.segmentation.char_span(start, end) != (entity["start"], entity["end"]):
-            yield "cut_words", entity
-    for relation, extent in zip(record["relations"], relation_extents(record, document.segmentation), strict=True):
-        if not windows_holding(document.windows, *extent):
-            yield "relations_beyond_window", relation
-
-
-def _report_unlearnable(records: list[Record], documents: list[Document], depth: int) -> None:
-    counts = Counter(
-        OBSTACLES[obstacle].format(depth=depth)
-        for record, document in zip(records, documents, strict=True)
-        for obstacle, _ in unlearnable(record, document, depth)
-    )
-    if counts:
-        logger.warning("In the training data, %s.", "; ".join(f"{count} {what}" for what, count in counts.items()))

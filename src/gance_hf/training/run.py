@@ -17,14 +17,15 @@ from ..evaluation.scores import Scores
 from ..hub import create_repository
 from ..loading import load_checkpoint
 from ..modeling_gance import GanceForJointExtraction
+from ..processing_gance import GanceProcessor
 from ..weights import fingerprint
 from .accelerator import training_accelerator
 from .arguments import GanceTrainingArguments
 from .calibrating import calibrate_on_records
-from .checkpoints import RunFolder
 from .loop import TrainingLoop
 from .preparation import prepare
-from .run_data import RunData, content_digest, described, source_name, training_and_development
+from .run_data import RunData, content_digest, data_summary, source_name, training_and_development
+from .run_folder import RunFolder
 
 logger = logging.getLogger(__name__)
 
@@ -80,8 +81,8 @@ def fit(
     data: RunData,
     arguments: GanceTrainingArguments,
     folder: RunFolder,
-    report_to: Sequence[Any] = (),
-    push_to_hub: str | None = None,
+    report_to: Sequence[Any],
+    push_to_hub: str | None,
     feature_cache: str | os.PathLike[str] | None = None,
 ) -> TrainingResult:
     """As `train`, for data that is read and split."""
@@ -98,32 +99,17 @@ def fit(
         arguments = arguments.completed(model.config.preset)
         loop = TrainingLoop(model, processor, examples, data.development, arguments, accelerator, folder)
 
-        used = {key: value for key, value in asdict(arguments).items() if isinstance(value, int | float)} | {
-            "preset": arguments.preset,
-            **arguments.model_settings,
-            "epochs": loop.plan.epochs,
-            "encoder_learning_rate": float(f"{loop.encoder_rate:.3g}"),
-            "mixed_precision": str(accelerator.mixed_precision),
-            "processes": accelerator.num_processes,
-        }
+        settings = _recorded_settings(loop)
         summary = {
-            "training": described(data.training, data.training_source),
-            "development": described(data.development, data.development_source),
-            "settings": used,
+            "training": data_summary(data.training, data.training_source),
+            "development": data_summary(data.development, data.development_source),
+            "settings": settings,
         }
-        run = used | {
-            "taggers": [tagger.name for tagger in processor.taggers],
-            "taggers' weights": [fingerprint(tagger.model) for tagger in processor.neural_taggers],
-            "language": processor.language,
-            "symmetric_types": model.config.symmetric_types,
-            "starting weights": model.fingerprint(),
-            "training data": content_digest(data.training),
-            "development data": content_digest(data.development),
-        }
+        run = settings | _starting_point(model, processor, data)
         with folder.working(run) if is_main else nullcontext():
             accelerator.wait_for_everyone()
             loop.cache_features(Path(feature_cache or folder.work / "features"))
-            accelerator.init_trackers(folder.path.name, used)
+            accelerator.init_trackers(folder.path.name, settings)
             if is_main:
                 _announce(loop, summary)
             try:
@@ -140,6 +126,32 @@ def fit(
     if push_to_hub and is_main:
         logger.info("Published: %s", GanceForJointExtraction.from_pretrained(folder.path).push_to_hub(push_to_hub))
     return cast(TrainingResult, result)
+
+
+def _recorded_settings(loop: TrainingLoop) -> dict[str, Any]:
+    """Return the settings as they were resolved. They get published, so names of files are not among them."""
+    arguments = loop.arguments
+    return {key: value for key, value in asdict(arguments).items() if isinstance(value, int | float)} | {
+        "preset": arguments.preset,
+        **arguments.model_settings,
+        "epochs": loop.plan.epochs,
+        "encoder_learning_rate": float(f"{loop.encoder_rate:.3g}"),
+        "mixed_precision": str(loop.accelerator.mixed_precision),
+        "processes": loop.accelerator.num_processes,
+    }
+
+
+def _starting_point(model: GanceForJointExtraction, processor: GanceProcessor, data: RunData) -> dict[str, Any]:
+    """Return all that must be the same, besides the settings, for a run to resume."""
+    return {
+        "taggers": [tagger.name for tagger in processor.taggers],
+        "taggers' weights": [fingerprint(tagger.model) for tagger in processor.neural_taggers],
+        "language": processor.language,
+        "symmetric_types": model.config.symmetric_types,
+        "starting weights": model.fingerprint(),
+        "training data": content_digest(data.training),
+        "development data": content_digest(data.development),
+    }
 
 
 def _deliver(folder: RunFolder, best_update: int, data: RunData, device: torch.device) -> TrainingResult:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..data.annotations import Annotations, read_records
 from ..data.record import Record
+from ..data.schema import type_counts
 from ..data.splitting import split_off_development
 from ..errors import DataError
 
@@ -30,7 +31,7 @@ class RunData:
 def training_and_development(
     annotated: list[Record], dev_data: Annotations | None, format: str | None, seed: int
 ) -> tuple[list[Record], list[Record]]:
-    known = {key: _types(annotated, key) for key in ("entities", "relations")}
+    known = {key: type_counts(annotated, key).keys() for key in ("entities", "relations")}
     if not known["entities"]:
         raise DataError("the training data holds no entities")
     if dev_data is None:
@@ -38,7 +39,7 @@ def training_and_development(
     else:
         training, development = annotated, read_records(dev_data, "dev_data", format)
     for key, names in known.items():
-        found = _types(development, key)
+        found = type_counts(development, key).keys()
         if names and not names & found:
             problem = f"the development data has no {key} of the training data's types {sorted(names)}"
             if found or key == "entities":
@@ -49,10 +50,6 @@ def training_and_development(
     return training, development
 
 
-def _types(records: list[Record], key: str) -> set[str]:
-    return {item["type"] for record in records for item in record[key]}
-
-
 def source_name(source: Annotations) -> str:
     """Name the data for the model card, without the folders that it lies in."""
     if isinstance(source, str | os.PathLike):
@@ -60,7 +57,7 @@ def source_name(source: Annotations) -> str:
     return getattr(getattr(source, "info", None), "dataset_name", None) or "unnamed"
 
 
-def described(records: list[Record], source: str) -> dict[str, Any]:
+def data_summary(records: list[Record], source: str) -> dict[str, Any]:
     records = list({id(record): record for record in records}.values())  # distilling repeats its gold records
     counts = {key: sum(len(record[key]) for record in records) for key in ("entities", "relations")}
     return {"source": source, "records": len(records), **counts}

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from ...errors import DataError
-from ..record import Changes, Record, located
+from ..changes import Changes
+from ..fields import located
+from ..record import Record
 from . import (
     ade,
     brat,

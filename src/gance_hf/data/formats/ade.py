@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...errors import DataError
+from ..changes import Changes
 from ..files import numbered_lines
-from ..record import Changes, Record
+from ..record import Record
 
 _ROW = re.compile(r"(\d+)\|(.+)\|([^|]+)\|(\d+)\|\d+\|([^|]+)\|(\d+)\|\d+")
 _EFFECT, _DRUG = "Adverse-Effect", "Drug"

@@ -8,11 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...errors import DataError
-from ..files import file_kind, json_line, json_rows, numbered_lines, read_text
-from ..record import Changes, Record, encodable, marked_symmetric
+from ..changes import Changes, encodable
+from ..files import file_kind, json_line, json_rows, numbered_lines, read_text, without_kind
+from ..record import Record, marked_symmetric
 from .brat_config import original_name, stored_name, symmetric_types, write_config
-from .markup import Link, Region, as_record, carried_fields, count_scores
 from .offsets import Counting
+from .regions import Region, RegionLink, as_record, carried_fields, count_scores
 
 _FIELDS = ".fields"
 """The file that keeps a written record's other fields. It also shows that an empty .ann means "nothing to find"."""
@@ -39,35 +40,31 @@ def annotation_file(path: Path) -> Path:
     return (_companion(path, ".ann") if file_kind(path) == ".txt" else None) or path
 
 
-def _stem(path: Path) -> str:
-    return (path.with_suffix("") if path.suffix.lower() == ".gz" else path).stem
-
-
 def _companion(path: Path, kind: str) -> Path | None:
-    candidates = (path.with_name(_stem(path) + suffix) for suffix in (kind, f"{kind}.gz", kind.upper()))
+    candidates = (path.with_name(without_kind(path).name + suffix) for suffix in (kind, f"{kind}.gz", kind.upper()))
     return next(filter(Path.is_file, candidates), None)
 
 
 def read_rows(path: Path, changes: Changes) -> Iterator[tuple[str, Record]]:
     path = annotation_file(path)
     if file_kind(path) == ".txt":
-        raise DataError(f"{path}: there is no {_stem(path)}.ann beside it")
+        raise DataError(f"{path}: there is no {without_kind(path).name}.ann beside it")
     regions, links = _annotations(path, changes)
     fields_file = _companion(path, _FIELDS)
     if not (regions or links or fields_file):
         changes["texts with an empty .ann file left out, as not annotated yet"] += 1
         return
     if not (text_file := _companion(path, ".txt")):
-        raise DataError(f"{path}: its text, {_stem(path)}.txt, is not beside it")
+        raise DataError(f"{path}: its text, {without_kind(path).name}.txt, is not beside it")
     text = read_text(text_file)
     with text_file.open("rb") as file:  # brat counts a byte order mark as a character
         counting = Counting(byte_order_mark=file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8)
-    fields = _fields(fields_file) if fields_file else {"id": _stem(path)}
+    fields = _fields(fields_file) if fields_file else {"id": without_kind(path).name}
     yield str(path), fields | as_record(text, regions, links, changes, counting)
 
 
 def _fields(path: Path) -> Record:
-    place, fields = next(json_rows(path), (path, {"id": _stem(path)}))
+    place, fields = next(json_rows(path), (path, {"id": without_kind(path).name}))
     if not isinstance(fields, dict):
         raise DataError(f"{place}: expected an object, found {reprlib.repr(fields)}")
     return fields
@@ -87,7 +84,7 @@ def _lines(path: Path, changes: Changes) -> Iterator[tuple[str, str, tuple[str, 
             raise DataError(f"{place}: expected {expected}, found {reprlib.repr(line)}")
 
 
-def _annotations(path: Path, changes: Changes) -> tuple[list[Region], list[Link]]:
+def _annotations(path: Path, changes: Changes) -> tuple[list[Region], list[RegionLink]]:
     regions, links = [], []
     triggers, relation_ids = {}, set()
     symmetric = symmetric_types(path)
@@ -101,7 +98,7 @@ def _annotations(path: Path, changes: Changes) -> tuple[list[Region], list[Link]
             if (first_role, second_role) == ("Arg2", "Arg1"):
                 head, tail = tail, head
             relation_ids.add(relation_id)
-            links.append(Link(place, head, tail, [original_name(name)], name in symmetric))
+            links.append(RegionLink(place, head, tail, [original_name(name)], name in symmetric))
         elif kind == "E":
             event_id, trigger, arguments = parts
             triggers[event_id] = trigger
@@ -118,14 +115,14 @@ def _annotations(path: Path, changes: Changes) -> tuple[list[Region], list[Link]
     ]
 
 
-def _equivalences(place: str, name: str, members: list[str], changes: Changes) -> Iterator[Link]:
+def _equivalences(place: str, name: str, members: list[str], changes: Changes) -> Iterator[RegionLink]:
     if len(members) > _EQUIVALENCE_REACH + 1:
         changes[f"equivalence sets read as relations from each member to the next {_EQUIVALENCE_REACH}"] += 1
     else:
         changes["equivalence sets read as relations between all their members"] += 1
     for index, head in enumerate(members, 1):
         for tail in members[index : index + _EQUIVALENCE_REACH]:
-            yield Link(place, head, tail, [name], symmetric=True)
+            yield RegionLink(place, head, tail, [name], symmetric=True)
 
 
 def write(records: Iterable[Record], path: Path, changes: Changes) -> None:

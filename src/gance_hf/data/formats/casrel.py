@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...errors import DataError
-from ..record import Changes, Record, field, other_fields
+from ..changes import Changes
+from ..fields import field, other_fields
+from ..record import Record
 from ..triples import Triple, locate_triples
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..record import Changes, Record, each, field, other_fields
+from ..changes import Changes
+from ..fields import each, field, other_fields
+from ..record import Record
 from ..triples import locate_triples
 
 

@@ -5,22 +5,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from ..changes import Changes
+from ..fields import field, id_field, labels_field, located, placed_items
 from ..files import json_line
-from ..record import Changes, Record, field, located, mention
-from .markup import (
-    ANNOTATED,
-    Link,
-    Region,
-    as_record,
-    carried_fields,
-    count_scores,
-    id_field,
-    json_region,
-    labels_field,
-    own_fields,
-    placed_items,
-)
+from ..record import Record, mention
 from .offsets import UTF16
+from .regions import ANNOTATED, Region, RegionLink, as_record, carried_fields, count_scores, json_region, own_fields
 
 _SPAN_KEYS = ("start_offset", "end_offset", "label")
 
@@ -68,9 +58,9 @@ def _region(place: str, item: Any) -> Region:
         return json_region(place, item, id_field(item, "id") if has_id else place, *_SPAN_KEYS)
 
 
-def _link(place: str, item: Any) -> Link:
+def _link(place: str, item: Any) -> RegionLink:
     with located(place):
-        return Link(place, id_field(item, "from_id"), id_field(item, "to_id"), labels_field(item, "type"))
+        return RegionLink(place, id_field(item, "from_id"), id_field(item, "to_id"), labels_field(item, "type"))
 
 
 def write(records: Iterable[Record], path: Path, changes: Changes) -> None:

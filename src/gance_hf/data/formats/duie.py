@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..record import Changes, Record, field, located, other_fields
+from ..changes import Changes
+from ..fields import field, located, other_fields
+from ..record import Record
 from ..triples import Triple, locate_triples
 from .casrel import as_triple
 

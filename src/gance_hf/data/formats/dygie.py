@@ -6,7 +6,9 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from ...errors import DataError
-from ..record import UNTYPED, Changes, Record, field, is_offset_pair, other_fields
+from ..changes import Changes
+from ..fields import field, other_fields
+from ..record import UNTYPED, Record, is_offset_pair
 from . import spert
 
 _UNUSED = {"clusters": "coreference clusters", "events": "sentences' events"}

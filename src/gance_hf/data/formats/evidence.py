@@ -2,7 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 
-from ..record import Changes, Record, Span
+from ..changes import Changes
+from ..record import Record, Span
 from ..segmentation import segment
 from ..triples import is_string_annotated, stated_triples
 

@@ -9,7 +9,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from ..record import Changes, Record, marked_symmetric, mention
+from ..changes import Changes
+from ..record import Record, marked_symmetric, mention
 from .evidence import count_left_out, evidence_spans
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")

@@ -4,8 +4,9 @@ import gzip
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..changes import Changes
 from ..files import json_line
-from ..record import Changes, Record
+from ..record import Record
 
 
 def write(records: Iterable[Record], path: Path, changes: Changes) -> None:

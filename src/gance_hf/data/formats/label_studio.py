@@ -8,21 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import DataError
+from ..changes import Changes
+from ..fields import field, id_field, labels_field, located, object_field, placed_items
 from ..files import json_line
-from ..record import Changes, Record, field, located, mention
-from .markup import (
-    Link,
-    Region,
-    as_record,
-    carried_fields,
-    count_scores,
-    id_field,
-    json_region,
-    labels_field,
-    object_field,
-    own_fields,
-    placed_items,
-)
+from ..record import Record, mention
+from .regions import Region, RegionLink, as_record, carried_fields, count_scores, json_region, own_fields
 
 _MODEL_VERSION = "gance-hf"
 _MINIMAL_KEYS = ("annotation_id", "annotator", "lead_time", "created_at", "updated_at", "agreement")
@@ -107,7 +97,7 @@ def _time(annotation: Mapping[str, Any]) -> float:
         raise DataError(f"{time!r} is not a time such as 2025-01-31T12:00:00Z") from None
 
 
-def _results(results: list[Any], changes: Changes) -> tuple[list[Region], list[Link], str | None]:
+def _results(results: list[Any], changes: Changes) -> tuple[list[Region], list[RegionLink], str | None]:
     """Return an annotation's regions, its links, and the name of the tag that showed the text."""
     regions, links, tags = [], [], set()
     for index, result in enumerate(results):
@@ -132,7 +122,7 @@ def _results(results: list[Any], changes: Changes) -> tuple[list[Region], list[L
     return regions, kept, next(iter(tags), None)
 
 
-def _link(place: str, result: Mapping[str, Any], changes: Changes) -> Link:
+def _link(place: str, result: Mapping[str, Any], changes: Changes) -> RegionLink:
     head, tail = id_field(result, "from_id"), id_field(result, "to_id")
     direction = result.get("direction") or "right"
     if direction not in ("right", "left", "bi"):
@@ -140,7 +130,7 @@ def _link(place: str, result: Mapping[str, Any], changes: Changes) -> Link:
     if direction == "left":
         changes["relations that point left turned round"] += 1
         head, tail = tail, head
-    return Link(place, head, tail, labels_field(result, "labels"), symmetric=direction == "bi")
+    return RegionLink(place, head, tail, labels_field(result, "labels"), symmetric=direction == "bi")
 
 
 def _minimal_record(row: Mapping[str, Any], changes: Changes) -> Record | None:
@@ -163,7 +153,7 @@ def _is_region(value: Any) -> bool:
 
 
 def _record(
-    data: Mapping[str, Any], tag: str | None, regions: list[Region], links: list[Link], changes: Changes
+    data: Mapping[str, Any], tag: str | None, regions: list[Region], links: list[RegionLink], changes: Changes
 ) -> Record:
     """An export does not say which field of `data` was shown. It is the likeliest one that the spans fit."""
     keys = [key for key, value in data.items() if isinstance(value, str)]

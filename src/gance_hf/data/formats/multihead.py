@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...errors import DataError
+from ..changes import Changes
+from ..fields import located
 from ..files import numbered_lines
-from ..record import Changes, Record, located
+from ..record import Record
 
 _NO_RELATION = "N"
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..record import Changes, Record
+from ..changes import Changes
+from ..record import Record
 
 
 def recognises(row: Mapping[str, Any]) -> bool:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import accumulate, product
 
 from ...errors import DataError
-from ..record import Changes, Span
+from ..changes import Changes
+from ..record import Span
 from ..segmentation import split_words
 
 # Tools collapse the white space in a span's text, and Label Studio spells a line break as backslash and n.

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...errors import DataError
-from ..record import Changes, Record, encodable
+from ..changes import Changes, encodable
+from ..record import Record
 
 _BATCH_RECORDS = 10_000
 _SPARSE = {b"gance_hf.null": b"absent"}
@@ -66,7 +67,7 @@ def _decoded(value: Any, kind: pa.DataType, sparse: bool) -> Any:
 
 def write(records: Iterable[Record], path: Path, changes: Changes) -> None:
     """A column's type depends on all the records, so they wait on disk, and only one batch is ever in memory."""
-    from ..dataset import FEATURES, as_dataset  # `datasets` is slow to import
+    from ..columns import FEATURES, as_dataset  # `datasets` is slow to import
 
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         parts: list[Path] = []

@@ -4,8 +4,10 @@ from collections.abc import Hashable, Mapping
 from typing import Any
 
 from ...errors import DataError
-from ..record import Changes, Record, Span, field, located
-from .markup import Link, Region, as_record, json_region, labels_field, object_field, own_fields, placed_items
+from ..changes import Changes
+from ..fields import field, labels_field, located, object_field, placed_items
+from ..record import Record, Span
+from .regions import Region, RegionLink, as_record, json_region, own_fields
 
 _ANSWERS = ("accept", "reject", "ignore")
 _TOOL_KEYS = (
@@ -80,7 +82,7 @@ def to_record(row: Mapping[str, Any], changes: Changes) -> Record | None:
     for place, relation in placed_items(row, "relations"):
         with located(place):
             head, tail = argument(place, relation, "head"), argument(place, relation, "child")
-            links.append(Link(place, head, tail, labels_field(relation, "label")))
+            links.append(RegionLink(place, head, tail, labels_field(relation, "label")))
     return own_fields(row, changes, *_TOOL_KEYS) | as_record(field(row, "text", str), regions, links, changes)
 
 

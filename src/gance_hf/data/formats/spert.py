@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...errors import DataError
-from ..record import Changes, Record, each, field, other_fields
+from ..changes import Changes
+from ..fields import each, field, other_fields
+from ..record import Record
 from . import native
 
 _TREEBANK_ESCAPES = {

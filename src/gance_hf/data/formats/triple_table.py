@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import DataError
-from ..record import Changes, Record, encodable, mention
+from ..changes import Changes, encodable
+from ..record import Record, mention
 from ..tables import csv_rows, find_header
 from ..triples import TRIPLE_KEYS, locate_triples
 from .evidence import count_left_out, evidence_spans

@@ -1,12 +1,13 @@
 """What the annotation tools share: labelled regions of a text, and links that name regions by id."""
 
-import reprlib
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ...errors import DataError
-from ..record import UNTYPED, Changes, Record, Span, field, other_fields
+from ..changes import Changes
+from ..fields import field, labels_field, other_fields
+from ..record import UNTYPED, Record, Span
 from .offsets import CODE_POINTS, Counting, Selection, code_point_spans
 
 UNTYPED_RELATION = "Relation"
@@ -27,7 +28,7 @@ class Region(Selection):
 
 
 @dataclass(frozen=True)
-class Link:
+class RegionLink:
     place: str
     head: Hashable
     tail: Hashable
@@ -36,7 +37,7 @@ class Link:
 
 
 def as_record(
-    text: str, regions: list[Region], links: list[Link], changes: Changes, counting: Counting = CODE_POINTS
+    text: str, regions: list[Region], links: list[RegionLink], changes: Changes, counting: Counting = CODE_POINTS
 ) -> Record:
     """Return a record with an entity for each label of a region, and a relation for each label of a link."""
     entities: list[Record] = []
@@ -96,34 +97,6 @@ def carried_fields(record: Record, changes: Changes) -> Record:
 def count_scores(record: Record, changes: Changes, *keys: str) -> None:
     """Count the scores in the lists `keys`, for a tool that has no place for them."""
     changes.update("scores left out" for key in keys for item in record[key] if item.get("score") is not None)
-
-
-def placed_items(row: Mapping[str, Any], key: str) -> Iterator[tuple[str, Any]]:
-    """Yield the items of a list that may be absent, each with its place."""
-    for index, item in enumerate([] if row.get(key) is None else field(row, key, list)):
-        yield f"{key}[{index}]", item
-
-
-def object_field(row: Any, key: str) -> Mapping[str, Any]:
-    value = row.get(key) if isinstance(row, Mapping) else None
-    if not isinstance(value, Mapping):
-        raise DataError(f'expected an object under "{key}", found {reprlib.repr(row)}')
-    return value
-
-
-def id_field(item: Any, key: str) -> str:
-    """Return an id, which files give as a string or as a number."""
-    is_string = isinstance(item, Mapping) and isinstance(item.get(key), str)
-    return str(field(item, key, str if is_string else int))
-
-
-def labels_field(item: Mapping[str, Any], key: str) -> list[str]:
-    """Return the labels under `key`, which may hold one, a list, or none."""
-    value = item.get(key)
-    labels = value if isinstance(value, list) else [] if value is None else [value]
-    if not all(isinstance(label, str) for label in labels):
-        raise DataError(f'"{key}" must be a name or a list of names, found {reprlib.repr(value)}')
-    return [label for label in labels if label.strip()]
 
 
 def json_region(place: str, item: Any, id: Hashable, start: str, end: str, label: str) -> Region:
