@@ -56,6 +56,8 @@ def csv_rows(
     header = [spelling.get(name.strip().casefold(), name.strip()) for name in names]
     if repeated := [name for name in header if name and header.count(name) > 1]:
         raise DataError(f"{path}, line {line}: the header names {repeated[0]!r} twice")
+    if missing := [column for column in columns if column not in header]:
+        raise DataError(f"{path}, line {line}: the header has no column {missing[0]!r}; check its quotes")
     for line, source, cells in rows:
         place = f"{path}, line {line}"
         try:
