@@ -7,7 +7,7 @@ import argparse
 
 from transformers import Trainer, TrainingArguments
 
-from gance_hf import build_model, load_annotations
+from gance_hf import build_model, calibrate, load_annotations
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("annotations")
@@ -17,7 +17,7 @@ parser.add_argument("--epochs", type=int, default=10)
 parser.add_argument("--learning-rate", type=float, default=1e-4)
 args = parser.parse_args()
 
-data = load_annotations(args.annotations)
+data, held_out = load_annotations(args.annotations).train_test_split(0.1, seed=0).values()
 model, processor = build_model(data, encoder=args.encoder)
 
 trainer = Trainer(
@@ -30,4 +30,5 @@ trainer = Trainer(
     processing_class=processor,
 )
 trainer.train()
+calibrate(model, processor, held_out)
 trainer.save_model()

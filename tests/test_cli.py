@@ -98,3 +98,22 @@ def test_wrong_models_and_devices_get_a_message(gance, backbone, checkpoint, gol
     assert "cannot load the model" in gance("extract", tmp_path / "absent", gold, status=1)
     assert "cannot use the device" in gance("extract", checkpoint, gold, "--device", "cuda:99", status=1)
     assert "--from" in gance("train", gold, "--output", tmp_path / "out", "--encoder", checkpoint, status=1)
+
+
+def test_filters_narrow_results_down(gance, tmp_path):
+    record = corpus(3)[2]
+    record["relations"] = [relation | {"score": p} for relation, p in zip(record["relations"], (0.4, 0.9), strict=True)]
+    path = write_jsonl(tmp_path / "found.jsonl", [record])
+    (narrowed,) = parsed(gance("convert", path, "--threshold", 0.5, "--related-only"))
+    assert narrowed["entities"] == record["entities"][1:]
+    assert narrowed["relations"] == [{"head": 0, "tail": 1, "type": "lives_in", "score": 0.9}]
+    assert "works_for" not in gance("show", path, "--threshold", 0.5)
+
+
+def test_fine_tuning_names_lost_types_and_hands_out_its_development_data(gance, checkpoint, tmp_path, caplog):
+    records = [record for record in corpus(200) if "lives in" in record["text"] and "employs" not in record["text"]]
+    path, dev = write_jsonl(tmp_path / "more.jsonl", records), tmp_path / "dev.jsonl"
+    gance("train", path, "--from", checkpoint, "--epochs", 1, "--output", tmp_path / "model", "--save-dev", dev)
+    assert "lacks the checkpoint's types Company, works_for" in caplog.text
+    summary = json.loads((tmp_path / "model" / "config.json").read_text())["training_summary"]
+    assert json.loads(gance("evaluate", dev, "--model", tmp_path / "model", "--json")) == summary["scores"]

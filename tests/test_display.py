@@ -95,3 +95,12 @@ def test_the_command_never_writes_over_an_input(tmp_path, capsys):
     for output in (source, gold):
         assert main(["show", str(source), "--gold", str(gold.parent), "--output", str(output), "--overwrite"]) == 1
         assert "is also an input" in capsys.readouterr().err
+
+
+def test_long_texts_open_with_an_overview_and_each_relation():
+    long = annotated("So on. " * 3000 + "[<Euler>|Person] lives in [Oslo|Place]." + " So on." * 99, (0, 1, "lives_in"))
+    page = show(long).html
+    statements, texts = (json.loads(data)["records"] for data in re.findall('application/json">(.*?)</script>', page))
+    assert "<td>&lt;Euler&gt; — lives_in → Oslo</td><td>1</td>" in page
+    assert [len(record["text"]) < 200 for record in statements + texts] == [True, False]
+    assert [statements[0]["text"][e["start"] : e["end"]] for e in statements[0]["entities"]] == ["<Euler>", "Oslo"]

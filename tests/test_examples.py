@@ -31,7 +31,7 @@ def test_predict(run_example, checkpoint):
 
 
 def test_finetune_with_trainer(run_example, backbone, tmp_path):
-    data = write_jsonl(tmp_path / "train.jsonl", corpus(20))
+    data = write_jsonl(tmp_path / "train.jsonl", corpus(100))
     run_example("finetune_with_trainer.py", data, tmp_path / "model", "--encoder", backbone, "--epochs", 1)
     assert GanceForJointExtraction.from_pretrained(tmp_path / "model").config.relation_types == [
         "lives_in",

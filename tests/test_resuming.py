@@ -17,20 +17,20 @@ SETTINGS = FAST | {"epochs": 6, "adversarial_norm": 0.1}
 KILLED_WHILE_SAVING = """
 import os, signal, sys
 from pathlib import Path
-import accelerate, gance_hf
+import gance_hf, torch
 
 data, output, encoder, kind = sys.argv[1:]
 owner, name = {
-    "state": (accelerate.Accelerator, "save_state"),
+    "state": (torch, "save"),
     "best": (gance_hf.GanceForJointExtraction, "save_pretrained"),
 }[kind]
 save, saves = getattr(owner, name), []
 
-def save_and_die(self, folder, **options):
-    save(self, folder, **options)
-    saves.append(folder)
+def save_and_die(self, path, **options):
+    save(self, path, **options)
+    saves.append(path)
     if len(saves) == {"state": 4, "best": 2}[kind]:
-        os.truncate(Path(folder) / {"state": "pytorch_model.bin", "best": "model.safetensors"}[kind], 1000)
+        os.truncate(path if kind == "state" else Path(path) / "model.safetensors", 1000)
         os.kill(os.getpid(), signal.SIGKILL)
 
 setattr(owner, name, save_and_die)

@@ -201,3 +201,8 @@ def test_letter_case_reaches_a_model_whose_backbone_ignores_it(fit, backbone_of,
     name, flower = uncased(["Euler saw Rose.", "Euler saw rose."])
     assert (triples(name), triples(flower)) == ({("Euler", "saw", "Rose")}, set())
     assert (uncased.model.config.case_embedding, extract.model.config.case_embedding) == (True, False)
+
+
+def test_chinese_is_saved_as_chinese_unless_another_language_is_named():
+    records = [{"text": "曹雪芹是清代的作家。"}]
+    assert [backbone_choice.segmented(records, named)[0] for named in (None, "ja")] == ["zh", "ja"]

@@ -130,7 +130,7 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
 
     @classmethod
     def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
-        if (version := config_dict.get("format_version", FORMAT_VERSION)) > FORMAT_VERSION:
+        if (version := config_dict.get("format_version", FORMAT_VERSION)) not in range(1, FORMAT_VERSION + 1):
             raise UsageError(
                 f"this checkpoint has format {version}, and the installed gance-hf reads formats up to "
                 f"{FORMAT_VERSION}; upgrade gance-hf"

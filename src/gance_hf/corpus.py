@@ -63,14 +63,16 @@ class CorpusRun:
                 self._append(records, stream, self._keep_whole_lines(stream), total)
                 os.fsync(stream.fileno())
             if format == "jsonl" and output.path.suffix.lower() != ".gz":
-                partial.replace(output.path)
+                output.deliver(partial)
             else:
                 made = output.empty_scratch() / output.path.name
                 write_records((row for _, row in json_rows(partial)), made, format)
-                made.replace(output.path)
+                output.deliver(made)
                 output.discard_work()
 
     def _append(self, records: Iterable[Record], stream: BinaryIO, done: int, total: int | None) -> None:
+        if done:
+            logger.info("Resuming after record %d of %d.", done, total)
         tasks = _unfinished(chunks(records, self.extract.model.device), done)
         with tqdm(desc="Extracting", unit=" records", initial=done, total=total, delay=2, smoothing=0) as bar:
             for lines in self.processes.map(self._lines, tasks):

@@ -2,15 +2,15 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from numbers import Real
-from typing import Any
 
 import torch
 
 from .data.document import Document, Labelled, Link
+from .data.filtering import check_threshold
 from .data.record import Record
 from .decoders.base import Prediction
-from .errors import DataError, UsageError
+from .decoders.tag_then_pair import MOST_PAIRED
+from .errors import DataError
 from .modeling_gance import GanceForJointExtraction
 from .precision import resolve_precision
 from .processing_gance import GanceProcessor
@@ -18,9 +18,6 @@ from .runtime import Runtime
 from .subwords import Example
 
 logger = logging.getLogger(__name__)
-
-MAX_GIVEN_ENTITIES = 256
-"""In one window. Memory grows with the square of this number."""
 
 _CHUNK_RECORDS = 1024
 _CHUNK_CHARACTERS, _ACCELERATOR_CHUNK_CHARACTERS = 50_000, 400_000
@@ -69,10 +66,8 @@ class Extractor:
         if given is not None:
             windows = document.annotations({"entities": given, "relations": []})
             for example, (entities, _) in zip(examples, windows, strict=True):
-                if len(entities) > MAX_GIVEN_ENTITIES:
-                    raise DataError(
-                        f"{len(entities)} given entities lie in one window; the limit is {MAX_GIVEN_ENTITIES}"
-                    )
+                if len(entities) > MOST_PAIRED:
+                    raise DataError(f"{len(entities)} given entities lie in one window; the limit is {MOST_PAIRED}")
                 example["given_entities"] = [(a, b, self.config.entity_types.index(name)) for a, b, name in entities]
         return examples
 
@@ -109,11 +104,6 @@ def precision_for(model: GanceForJointExtraction, precision: str = "auto") -> st
     if precision == "int8" and int8 and not int8["is_safe"]:
         logger.warning("int8 kept only %.1f%% of this model's results when it was trained.", 100 * int8["agreement"])
     return resolve_precision(precision, model.device, int8.get("is_safe", False))
-
-
-def check_threshold(threshold: Any) -> None:
-    if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
-        raise UsageError(f"threshold must be a number from 0 to 1, not {threshold!r}")
 
 
 def _entity(document: Document, entity: Labelled, score: float) -> Record:

@@ -1,16 +1,25 @@
 """Write a whole checkpoint (model, processor and card) to a folder or to the Hub."""
 
 import os
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub import HfApi
+from huggingface_hub.errors import HTTPError
 from transformers import PreTrainedModel
 
+from .errors import UsageError
 from .model_card import model_card
 from .processing_gance import GanceProcessor
+
+STALE_FILES = re.compile(
+    r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?|tokenizer\.(json|model)|vocab\.(txt|json)|merges\.txt"
+    r"|(special_tokens_map|added_tokens)\.json|chat_template\.jinja|tagger_\d+"
+)
+"""Files that would be loaded along with a new checkpoint's, if the replaced one left them behind."""
 
 
 def save_checkpoint(
@@ -27,9 +36,25 @@ def save_checkpoint(
     model_card(model, processor, name or Path(folder).resolve().name, tags).save(Path(folder) / "README.md")
 
 
+def replace_checkpoint(model: PreTrainedModel, processor: GanceProcessor, folder: Path, **options: Any) -> None:
+    """As `save_checkpoint`, but a failure to write leaves the checkpoint that `folder` held."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
+        save_checkpoint(model, processor, scratch, folder.resolve().name, **options)
+        for stale in [entry for entry in folder.iterdir() if STALE_FILES.fullmatch(entry.name)]:
+            stale.rename(Path(tempfile.mkdtemp(dir=scratch, prefix="."), stale.name))
+        for made in Path(scratch).glob("[!.]*"):
+            made.replace(folder / made.name)
+
+
 def create_repository(repo_id: str, private: bool | None = None, token: str | bool | None = None) -> str:
     """Make sure that the repository exists, and return its full name."""
-    return HfApi(token=token).create_repo(repo_id, private=private, exist_ok=True).repo_id
+    try:
+        return HfApi(token=token).create_repo(repo_id, private=private, exist_ok=True).repo_id
+    except (HTTPError, ValueError) as error:
+        raise UsageError(
+            f"cannot publish to {repo_id}: {error}. Check the name, the network and `hf auth login`"
+        ) from error
 
 
 def push_checkpoint(

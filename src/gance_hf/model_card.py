@@ -28,7 +28,7 @@ import gance_hf  # registers the model and the pipeline
 from transformers import pipeline
 
 extract = pipeline("joint-extraction", model={name})
-record = extract("Your text, of any length.")
+record = extract("Your text, from a sentence to a book.")
 for relation in record["relations"]:
     head, tail = record["entities"][relation["head"]], record["entities"][relation["tail"]]
     print(head["text"], relation["type"], tail["text"], relation["score"])

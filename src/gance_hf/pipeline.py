@@ -2,21 +2,24 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from transformers import Pipeline
 
 from .data.fields import located
+from .data.filtering import check_threshold
+from .data.frames import is_frame, is_frame_row, plain_row, plain_rows
 from .data.record import Record
 from .data.texts import checked_input
 from .errors import UsageError
-from .extraction import Extractor, check_threshold
-from .hub import save_checkpoint
-from .loading import load_checkpoint
+from .extraction import Extractor
+from .hub import replace_checkpoint
+from .loading import check_is_checkpoint, load_checkpoint, loading
 from .modeling_gance import GanceForJointExtraction
 from .precision import check_precision
+from .processing_gance import GanceProcessor
 
 TASK = "joint-extraction"
 
@@ -25,7 +28,7 @@ _LOADING_OPTIONS = ("local_files_only", "batch_size", "num_workers")
 
 
 class JointExtractionPipeline(Pipeline):
-    """Extracts entities and relations from text of any length.
+    """Extracts entities and relations from text, be it a sentence or a book.
 
     Options, for `pipeline(...)` or for one call:
         precision: "auto" (the fastest that keeps this model's results), "fp32", "bf16" or "int8".
@@ -37,12 +40,16 @@ class JointExtractionPipeline(Pipeline):
         >>> extract("Richard Celeste lives in Ohio.")["relations"]
     """
 
-    _load_processor = True
+    _load_processor = None  # a failure is left to `__init__`, which can name its cause
     _load_tokenizer = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
     def __init__(self, model: GanceForJointExtraction, **kwargs: Any) -> None:
-        if not isinstance(model, GanceForJointExtraction):
-            raise UsageError(f"{model.name_or_path} is not a gance-hf checkpoint; train one on it with `gance train`")
+        check_is_checkpoint(model.config, model.name_or_path)
+        if kwargs.get("processor") is None:
+            if not model.name_or_path:
+                raise UsageError("this model came from no checkpoint, so call pipeline(..., processor=...)")
+            with loading(f"the processor of {model.name_or_path}"):
+                kwargs["processor"] = GanceProcessor.from_pretrained(model.name_or_path)
         super().__init__(model, **kwargs)
         self._extractor_state: tuple[Any, ...] = ()
 
@@ -52,14 +59,14 @@ class JointExtractionPipeline(Pipeline):
         A generator or `Dataset` is streamed, and gives an iterator.
         """
         options = self._forward_params | self._sanitize_parameters(**options)[1]
+        if is_frame_row(inputs):
+            inputs = plain_row(inputs.to_dict())
         if isinstance(inputs, str | bytes | Mapping) or not (
             isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
         ):
             return next(self._stream([inputs], **options))
-        if hasattr(inputs, "iterrows"):  # iterating over a DataFrame would give its column names
-            inputs = [{key: _as_list(value) for key, value in row.items()} for row in inputs.to_dict("records")]
-        results = self._stream(inputs, **options)
-        return list(results) if isinstance(inputs, Sized) and not hasattr(inputs, "features") else results
+        results = self._stream(plain_rows(inputs) if is_frame(inputs) else inputs, **options)
+        return list(results) if isinstance(inputs, Sized) and not hasattr(inputs, "column_names") else results
 
     def __getstate__(self) -> dict[str, Any]:
         """`Dataset.map` pickles its function, and prepacked weights cannot be pickled."""
@@ -89,11 +96,12 @@ class JointExtractionPipeline(Pipeline):
         return self._extractor.extract(records, **options)
 
     def postprocess(self, record: Record) -> Record:
+        """Records are final already. A subclass can change them here."""
         return record
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **options: Any) -> None:
         """Save the model, the processor and a generated card."""
-        save_checkpoint(self.model, self.processor, save_directory, **options)
+        replace_checkpoint(self.model, self.processor, Path(save_directory), **options)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> str:
         """Publish the model, the processor and a generated card in one commit."""
@@ -112,10 +120,3 @@ def load_pipeline(name: str, device: str | None = None) -> JointExtractionPipeli
     if device is not None:
         model.to(device)  # among several processes, a pipeline ignores `device` and stays where its model is
     return JointExtractionPipeline(model, processor=processor, task=TASK, device=device)
-
-
-def _as_list(value: Any) -> Any:
-    """Undo what `Dataset.to_pandas` does to lists, and to lists of lists."""
-    if not isinstance(value, np.ndarray):
-        return value
-    return [_as_list(item) for item in value] if value.dtype == object else value.tolist()

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import torch
 from transformers import BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
+from transformers.utils import PROCESSOR_NAME
 
 from .configuration_gance import GanceConfig
 from .data.annotations import Annotations, read_records
@@ -37,6 +38,10 @@ _WORD_PADDING: dict[str, Any] = {
     "word_tags": padded_twice,
     "word_cases": padded,
 }
+_NO_PROCESSOR = (
+    f"there is no {PROCESSOR_NAME} of gance-hf here. A checkpoint needs its processor saved with it, by "
+    "processor.save_pretrained; for a plain backbone, call GanceProcessor.from_encoder_pretrained"
+)
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "subfolder", "token")
 
 
@@ -81,6 +86,10 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, **kwargs: Any) -> Any:
+        folder = Path(pretrained_model_name_or_path, kwargs.get("subfolder") or "")
+        if folder.is_dir() and not (folder / PROCESSOR_NAME).exists():
+            raise UsageError(_NO_PROCESSOR)
+        kwargs["trust_remote_code"] = bool(kwargs.get("trust_remote_code"))  # or transformers asks on standard input
         processor = super().from_pretrained(pretrained_model_name_or_path, **kwargs)
         hub = {key: kwargs[key] for key in _HUB_OPTIONS if kwargs.get(key) is not None}
         processor.taggers = saved_taggers(processor._saved_taggers, pretrained_model_name_or_path, **hub)
@@ -89,10 +98,7 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
     @classmethod
     def from_dict(cls, processor_dict: dict[str, Any], **kwargs: Any) -> Any:
         if "window_sentences" not in processor_dict:
-            raise UsageError(
-                "there is no processor_config.json of gance-hf here. A checkpoint needs its processor saved with it; "
-                "for a plain backbone, call GanceProcessor.from_encoder_pretrained"
-            )
+            raise UsageError(_NO_PROCESSOR)
         processor = super().from_dict(processor_dict | {"taggers": ()}, **kwargs)
         processor._saved_taggers = processor_dict.get("taggers", [])  # their weights lie in the checkpoint
         return processor
@@ -111,7 +117,7 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
         examples = [example for document in self.documents(records) for example in self.examples(document)]
         if not examples:
             raise DataError("the text holds no words, so there is nothing for a model to read")
-        return BatchFeature(self.collate(examples), tensor_type=return_tensors)
+        return self.collate(examples).convert_to_tensors(return_tensors)
 
     def documents(self, records: Iterable[Mapping[str, Any]], break_at_entities: bool = False) -> list[Document]:
         """Segment, tokenise and window each record. Its annotations play no part, unless `break_at_entities`."""
@@ -175,7 +181,7 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
                 examples.append(example | labels)
         return examples
 
-    def collate(self, examples: Sequence[Example], length: int = 1) -> dict[str, Any]:
+    def collate(self, examples: Sequence[Example], length: int = 1) -> BatchFeature:
         """Pad examples into a batch of at least `length` sub-tokens. It serves as a `data_collator`."""
         batch = padded_tokens([example["input_ids"] for example in examples], self.tokenizer.pad_token_id, length)
         for key, pad in _WORD_PADDING.items():
@@ -184,7 +190,7 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
         for key in ("entity_labels", "relation_labels", "undecided_labels", "given_entities"):
             if key in examples[0]:
                 batch[key] = padded([example[key] for example in examples], 3)
-        return batch
+        return BatchFeature(batch)
 
     def with_taggers_on(self, device: torch.device | str, precision: str = "fp32") -> Self:
         """Return a copy whose token classifiers run on `device`, in `precision`."""

@@ -4,6 +4,9 @@ from pathlib import Path
 
 _MODULE = "gance_stub"
 
+NO_FOREIGN_CODE = {"trust_remote_code": False}
+"""Left unsaid, transformers asks on standard input, where a text that reads "Yes" would consent."""
+
 MODEL_AUTO_MAP = {"AutoConfig": f"{_MODULE}.GanceConfig", "AutoModel": f"{_MODULE}.GanceForJointExtraction"}
 PROCESSOR_AUTO_MAP = {"AutoProcessor": f"{_MODULE}.GanceProcessor"}
 

@@ -1,10 +1,13 @@
 """Write an output safely: work lies beside it, can be resumed, and takes its place only when whole."""
 
+import errno
 import json
 import os
 import shutil
+import stat
+import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,7 @@ from filelock import FileLock, Timeout
 from .errors import UsageError
 
 _RUN, _LOCK, _UNFINISHED = "run.json", "lock", "unfinished"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class StagedOutput:
@@ -38,7 +42,8 @@ class StagedOutput:
         """Refuse, without touching anything, if going on would destroy something or could not finish."""
         taken = any(self.path.iterdir()) if self.path.is_dir() else self.path.exists()
         if taken and not self.overwrite:
-            raise UsageError(f"{self.path} exists; choose another output, or pass --overwrite to replace it")
+            state = "exists, so there is nothing to resume" if self.resume and not self._saved_work() else "exists"
+            raise UsageError(f"{self.path} {state}; choose another output, or pass --overwrite to replace it")
         if self.path.is_mount() or self.path == Path.cwd():
             raise UsageError(f"{self.path} is in use as a mount point or working folder; name an output inside it")
         parent = next(folder for folder in self.path.parents if folder.exists())
@@ -61,8 +66,8 @@ class StagedOutput:
                 )
             if is_folder and any(self.path.iterdir()):
                 raise UsageError(f"{self.path} is a folder that holds files; choose another output, or delete it")
-            for source in (Path(source).resolve() for source in sources if source):
-                if source.exists() and (source.samefile(self.path) or source in self.path.parents):
+            for source in (Path(source) for source in sources if source):
+                if _reads(source, self.path.stat()) or (source.exists() and source.resolve() in self.path.parents):
                     raise UsageError(f"{self.path} is also an input, or lies in one; choose another output")
         self.check()
 
@@ -79,6 +84,10 @@ class StagedOutput:
         try:
             self._begin(json.loads(json.dumps(run)))
             yield
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            raise self.write_failure(error.strerror) from error
         finally:
             lock.release()
             if not self._saved_work():
@@ -90,7 +99,27 @@ class StagedOutput:
         with self.working({}):
             made = self.empty_scratch() / self.path.name
             yield made
-            made.replace(self.path)
+            self.deliver(made)
+
+    def deliver(self, made: Path) -> None:
+        """Put `made` in the output's place. What only its owner could read stays so."""
+        if self.path.exists():
+            shutil.copymode(self.path, made)
+        made.replace(self.path)
+
+    def write_failure(self, cause: object) -> OSError:
+        remedy = ", and go on with --resume" if self._saved_work() else ""
+        return OSError(f"cannot write to {self.work} ({cause}). If the disk is full, make room{remedy}")
+
+    @contextmanager
+    def reading_work(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            raise UsageError(
+                f"the unfinished run in {self.work} is damaged, or from another release; "
+                "pass --overwrite without --resume to start again"
+            ) from error
 
     def discard_work(self) -> None:
         for entry in self._saved_work():
@@ -103,7 +132,8 @@ class StagedOutput:
 
     def _begin(self, run: dict[str, Any]) -> None:
         if self.resume and self._saved_work():
-            earlier = json.loads((self.work / _RUN).read_text(encoding="utf-8"))
+            with self.reading_work():
+                earlier = json.loads((self.work / _RUN).read_text(encoding="utf-8"))
             if changed := [key for key in run | earlier if run.get(key) != earlier.get(key)]:
                 raise UsageError(
                     f"cannot resume the run in {self.work}, since these have changed: {', '.join(changed)}. "
@@ -116,3 +146,18 @@ class StagedOutput:
     def _saved_work(self) -> list[Path]:
         entries = self.work.iterdir() if self.work.is_dir() else ()
         return [entry for entry in entries if entry.name not in (_RUN, _LOCK, _UNFINISHED)]
+
+
+def check_standard_output_apart_from(*sources: Path) -> None:
+    """Refuse `>> input`, which would feed results back in."""
+    with suppress(OSError):  # a stream in memory has no descriptor
+        output = os.fstat(sys.stdout.fileno())
+        if stat.S_ISREG(output.st_mode) and any(_reads(source, output) for source in sources):
+            raise UsageError("standard output is also an input; redirect it elsewhere")
+
+
+def _reads(source: Path, file: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(os.fstat(sys.stdin.fileno()) if source == Path("-") else source.stat(), file)
+    except OSError:
+        return False

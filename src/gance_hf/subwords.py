@@ -11,15 +11,17 @@ from transformers import AutoConfig, AutoTokenizer, BertTokenizer, PreTrainedTok
 from .data.document import Document
 from .data.segmentation import Segmentation
 from .data.windows import cut_windows
+from .remote_code import NO_FOREIGN_CODE
 
 Example = dict[str, Any]
 """One window, as lists under the names of the model's arguments."""
 
-_MAX_WORD_TOKENS = 32
+_MAX_WORD_TOKENS, _MAX_WORD_CHARACTERS = 32, 4096
 _PROBE_ROWS, _PROBE_TOKENS = 8, 30
 
 
 def load_tokenizer(name: str | os.PathLike[str], **options: Any) -> PreTrainedTokenizerBase:
+    options = NO_FOREIGN_CODE | options
     tokenizer = AutoTokenizer.from_pretrained(name, **options)
     if (positions := getattr(AutoConfig.from_pretrained(name, **options), "max_position_embeddings", None) or 0) > 0:
         # Not every tokenizer knows its model's limit, and the RoBERTa family reserves two positions.
@@ -96,7 +98,7 @@ class Subwords:
         if not distinct:
             return {}
         encoded = self.tokenizer(
-            distinct,
+            [word[:_MAX_WORD_CHARACTERS] for word in distinct],
             add_special_tokens=False,
             split_special_tokens=True,
             return_attention_mask=False,

@@ -21,6 +21,7 @@ from .extras import import_extra
 from .feature_cache import FeatureCache
 from .layers.indexing import padded, padded_tokens, select_rows
 from .layers.packing import model_inputs
+from .remote_code import NO_FOREIGN_CODE
 from .runtime import Runtime
 from .subwords import Example, Subwords, load_tokenizer
 from .weights import make_weights_readable
@@ -80,7 +81,7 @@ class TransformerTagger(Tagger):
     def __init__(self, name: str, source: str | os.PathLike[str], **options: Any) -> None:
         self.name = name
         self.model, report = AutoModelForTokenClassification.from_pretrained(
-            source, **options, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+            source, **options, dtype=torch.float32, output_loading_info=True, **NO_FOREIGN_CODE
         )
         if report["missing_keys"] or any("Sequence" in kind for kind in self.model.config.architectures or ()):
             raise UsageError(f"{name} is not a trained token classifier, so it cannot serve as a tagger")

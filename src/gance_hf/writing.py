@@ -4,13 +4,15 @@ import logging
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from .data.annotations import Annotations, read_records
 from .data.changes import Changes, summarise_changes
 from .data.files import file_kind
+from .data.filtering import narrow
 from .data.formats import brat, doccano, graphml, json_lines, label_studio, parquet, triple_table
 from .data.record import Record
-from .errors import UsageError
+from .errors import DataError, UsageError
 from .staging import StagedOutput
 
 logger = logging.getLogger(__name__)
@@ -48,22 +50,31 @@ def save_annotations(
 
 
 def convert(
-    source: Annotations, source_format: str | None, path: str | os.PathLike[str], format: str | None, overwrite: bool
+    source: Annotations,
+    source_format: str | None,
+    path: str | os.PathLike[str],
+    format: str | None,
+    overwrite: bool,
+    **filters: Any,
 ) -> None:
-    """As `save_annotations`, for a source whose format may be named. The output is checked before any reading."""
+    """As `save_annotations`, with the source's format and `narrow`'s filters. The output is checked before reading."""
     format = output_format(path, format)
     output = StagedOutput(path, overwrite)
     output.check_apart_from(
         source if isinstance(source, str | os.PathLike) else None, is_folder=format in FOLDER_FORMATS
     )
     records = read_records(source, "records", source_format)
+    narrow(records, **filters)
     with output.writing() as made:
         write_records(records, made, format)
 
 
 def write_records(records: Iterable[Record], path: Path, format: str) -> None:
     changes = Changes()
-    WRITERS[format](records, path, changes)
+    try:
+        WRITERS[format](records, path, changes)
+    except RecursionError:
+        raise DataError(f"a record's fields nest too deeply for {format}; write jsonl, or flatten them") from None
     if summary := summarise_changes(changes):
         logger.warning("%s: %s", path.name, summary)
 

@@ -55,6 +55,12 @@ def add_model_options(command: ArgumentParser) -> None:
     add("--device", metavar="D", help="such as cpu or cuda:1 (default: a GPU if there is one)")
 
 
+def add_filter_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--threshold", metavar="P", type=float, help="leave out the relations that score less")
+    add("--related-only", action="store_true", help="leave out the entities that are in no relation")
+
+
 def add_text_column_option(command: ArgumentParser) -> None:
     command.add_argument("--text-column", metavar="NAME", help="the field that holds a row's text (default: text)")
 
@@ -72,7 +78,8 @@ def add_training_options(command: ArgumentParser, encoder: str, language: str, e
     add_symmetric_option(command)
     add("--epochs", metavar="N", type=int, help=f"passes over the data (default: {epochs})")
     add("--seed", metavar="N", type=int, help="on a CPU, the same seed gives the same model (default: 0)")
-    add("--push-to-hub", metavar="REPO", help="publish the finished checkpoint")
+    add("--push-to-hub", metavar="REPO", help="publish the finished checkpoint; a new repository is public")
+    add("--private", action="store_true", help="create that repository as a private one")
     add("--report-to", metavar="TRACKER", action="append", help="an Accelerate tracker, such as tensorboard")
     add = command.add_argument_group("tuning").add_argument
     add("--batch-tokens", metavar="N", type=int, help="sub-tokens in a batch (default: 256)")

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ..data.annotations import read_records
+from ..data.filtering import check_threshold, scoring_at_least
 from ..display.report import report_view
 from ..errors import UsageError
 from ..evaluation.comparison import compare
 from ..evaluation.scores import aligned_records, score_records
 from ..evaluation.table import format_scores
-from ..evaluation.threshold import scoring_at_least
-from ..extraction import check_threshold
 from ..pipeline import load_pipeline
 from ..staging import StagedOutput
 from ._options import (

@@ -11,7 +11,7 @@ from ..data.texts import input_files
 from ..errors import UsageError
 from ..pipeline import load_pipeline
 from ..processes import Processes
-from ..staging import StagedOutput
+from ..staging import StagedOutput, check_standard_output_apart_from
 from ..writing import FOLDER_FORMATS, output_format
 from ._options import (
     TEXTS_HELP,
@@ -61,9 +61,18 @@ def run(
     if output := output_file(output, to):
         format = output_format(output, to or ("jsonl" if file_kind(output) in ("", ".json") else None))
         target = StagedOutput(output, overwrite, resume)
-        target.check_apart_from(*files, is_folder=format in FOLDER_FORMATS)
+        target.check_apart_from(*files, *_model_files(model), is_folder=format in FOLDER_FORMATS)
     elif resume:
         raise UsageError("--resume needs --output")
+    else:
+        check_standard_output_apart_from(*files)
     corpus = started()
     corpus.write(files, target, format, text_column)
     return _FINISHED_WITH_BAD_ROWS if corpus.bad_rows else 0
+
+
+def _model_files(model: str) -> list[Path]:
+    """Results may lie in a checkpoint's folder, but not in place of its files."""
+    return [
+        file for pattern in ("*config.json", "tokenizer.json", "*.safetensors") for file in Path(model).glob(pattern)
+    ]

@@ -4,11 +4,20 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ..data.annotations import read_records
+from ..data.filtering import narrow
 from ..display import show
 from ..staging import StagedOutput
-from ._options import ANNOTATIONS_HELP, add_format_option, add_overwrite_option, add_symmetric_option, output_file
+from ._options import (
+    ANNOTATIONS_HELP,
+    add_filter_options,
+    add_format_option,
+    add_overwrite_option,
+    add_symmetric_option,
+    output_file,
+)
 
 
 def add_options(command: ArgumentParser) -> None:
@@ -19,6 +28,7 @@ def add_options(command: ArgumentParser) -> None:
     add_symmetric_option(command)
     add("--output", metavar="FILE", type=Path, help="an .html file (default: standard output)")
     add_overwrite_option(command)
+    add_filter_options(command)
 
 
 def run(
@@ -28,11 +38,14 @@ def run(
     overwrite: bool = False,
     format: str | None = None,
     symmetric_types: Sequence[str] = (),
+    **filters: Any,
 ) -> None:
     output = output_file(output)
     if output:
         StagedOutput(output, overwrite).check_apart_from(source, gold)
-    view = show(read_records(source, format=format, predictions=gold is not None), gold, symmetric_types)
+    records = read_records(source, format=format, predictions=gold is not None)
+    narrow(records, **filters)
+    view = show(records, gold, symmetric_types)
     if output:
         view.save(output, overwrite)
     else:

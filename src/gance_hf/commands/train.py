@@ -5,13 +5,23 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
 
+from accelerate import PartialState
+
+from ..staging import StagedOutput
 from ..training import train
 from ..training.presets import PRESETS
+from ..writing import output_format, save_annotations
 from ._options import ANNOTATIONS_HELP, add_training_options
 
 
-def run(model_settings: Any = (), **options: Any) -> None:
-    train(model_settings=dict(model_settings), **options)
+def run(model_settings: Any = (), save_dev: Path | None = None, **options: Any) -> None:
+    overwrite = options.get("overwrite", False)
+    if save_dev:
+        output_format(save_dev)
+        StagedOutput(save_dev, overwrite).check_apart_from(options["train_data"], options.get("dev_data"))
+    result = train(model_settings=dict(model_settings), **options)
+    if save_dev and PartialState().is_main_process:
+        save_annotations(result.development, save_dev, overwrite=overwrite)
 
 
 def _setting(assignment: str) -> tuple[str, Any]:
@@ -29,10 +39,11 @@ def add_options(command: ArgumentParser) -> None:
     add("train_data", metavar="TRAIN", type=Path, help=ANNOTATIONS_HELP)
     add("--preset", choices=list(PRESETS), help="the kind of model: the default, or one of the papers'")
     add("--from", dest="checkpoint", metavar="CHECKPOINT", help="a trained model to fine-tune")
+    add("--save-dev", metavar="FILE", type=Path, help="write out the development data, to look at its errors later")
     add_training_options(
         command,
         encoder="the preset's, for the data's language",
-        language="en",
+        language="en, or zh for Chinese",
         epochs="the preset's, more on little data",
         adversary="the preset's",
     )

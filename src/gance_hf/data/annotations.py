@@ -13,12 +13,13 @@ from .changes import Changes, summarise_changes
 from .fields import located
 from .files import JSON_KINDS, file_head, file_kind, json_rows, visible_files, without_kind
 from .formats import FORMAT_NAMES, LAYOUTS, ROW_FORMATS, brat, prepared_rows, recognise_rows
+from .frames import is_columns, plain_rows
 from .record import Record, checked_record
 
 logger = logging.getLogger(__name__)
 
 Annotations = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
-"""A file, a folder, a `datasets.Dataset`, or any other rows."""
+"""A file, a folder, a `datasets.Dataset`, a DataFrame, or any other rows."""
 
 _LABEL_LIST = re.compile(r"(^|[_.-])(types|rel2id|schemas?)\.json$")
 _SPLIT = re.compile(r"(?<![a-z])(train|dev|valid|val|test)(?:ing|ation)?(?![a-z])", re.IGNORECASE)
@@ -40,11 +41,12 @@ def read_records(
         return source
     if format not in (None, *FORMAT_NAMES):
         raise UsageError(f"format must be one of {', '.join(FORMAT_NAMES)}, not {format!r}")
-    if isinstance(source, Mapping):
+    if isinstance(source, Mapping) and not is_columns(source):
         raise DataError(f'{name}: expected a list of records or one split, such as data["train"], not a mapping')
     changes = Changes()
     if not isinstance(source, str | os.PathLike):
-        records = _records(name, [(f"{name}[{n}]", row) for n, row in enumerate(source)], format, predictions, changes)
+        rows = [(f"{name}[{index}]", row) for index, row in enumerate(plain_rows(source))]
+        records = _records(name, rows, format, predictions, changes)
     else:
         name, path = str(source), Path(source)
         files = _annotation_files(path, format, changes) if path.is_dir() else [brat.annotation_file(path)]

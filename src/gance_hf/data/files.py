@@ -5,6 +5,7 @@ import codecs
 import gzip
 import hashlib
 import json
+import math
 import re
 import sys
 import zlib
@@ -20,6 +21,8 @@ from .bad_rows import BadRow
 STANDARD_INPUT = Path("-")
 JSON_KINDS = (".jsonl", ".ndjson", ".json")
 _HEAD_BYTES = 8192
+_MAX_LINE_BYTES = 500_000_000
+_MAX_GZIP_RATIO, _ALWAYS_UNPACKED_BYTES = 100, 100_000_000  # JSON and text shrink by a factor of 3 to 30
 _SPACE = re.compile(r"\s*")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -64,12 +67,27 @@ def numbered_lines(path: Path, tolerant: bool = False) -> Iterator[tuple[int, st
     If `tolerant`, a line may hold other bytes, and the caller must `check_decoded`.
     """
     with _opened(path) as stream:
-        lines = (line for piece in stream for line in piece.splitlines(keepends=True))  # a lone CR ends a line too
+        lines = (
+            line for piece in _pieces(stream, path) for line in piece.splitlines(keepends=True)
+        )  # a lone CR ends a line too
         for number, line in enumerate(lines, 1):
             if number == 1 and line.startswith(b"PK\x03\x04"):
                 raise DataError(f"{path}: this is a zip archive or a workbook; unzip it, or save the sheet as CSV")
             text = line.decode("utf-8-sig" if number == 1 else "utf-8", "surrogateescape")
             yield number, text if tolerant else check_decoded(text, path, number)
+
+
+def _pieces(stream: BinaryIO, path: Path) -> Iterator[bytes]:
+    """Yield the stream up to each line feed, unless that or its unpacking would take all memory."""
+    left = math.inf
+    if isinstance(stream, gzip.GzipFile) and path.is_file():
+        left = max(_ALWAYS_UNPACKED_BYTES, _MAX_GZIP_RATIO * path.stat().st_size)
+    while piece := stream.readline(int(min(left, _MAX_LINE_BYTES)) + 1):
+        if (left := left - len(piece)) < 0:
+            raise DataError(f"{path}: it unpacks to over {_MAX_GZIP_RATIO} times its size; if that is right, unzip it")
+        if len(piece) > _MAX_LINE_BYTES:
+            raise DataError(f"{path}: a line has over {_MAX_LINE_BYTES:,} bytes; save one record on each line")
+        yield piece
 
 
 def check_decoded(text: str, path: Path, first_line: int) -> str:

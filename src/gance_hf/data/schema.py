@@ -8,6 +8,7 @@ from .record import Record, Span, symmetric_in
 from .segmentation import Segmentation
 
 MAX_ENTITY_LAYERS = 4
+_DEEPEST_TOLD_APART = 16
 _MIN_MIRRORED_RELATIONS = 6
 _MIN_MIRRORED_SHARE = 0.9
 _STRAY_SHARE = 0.03
@@ -53,7 +54,7 @@ def assign_layers(spans: Sequence[Span]) -> list[int]:
     layers = [0] * len(spans)
     for index in sorted(range(len(spans)), key=lambda i: (spans[i][0] - spans[i][1], spans[i][0])):
         positions = range(*spans[index])
-        while not occupied[layers[index]].isdisjoint(positions):
+        while layers[index] < _DEEPEST_TOLD_APART and not occupied[layers[index]].isdisjoint(positions):
             layers[index] += 1
         occupied[layers[index]].update(positions)
     return layers

@@ -11,7 +11,7 @@ from typing import Any
 import regex
 import sentencex
 
-from ..errors import UsageError
+from ..errors import DataError, UsageError
 from .record import Span, offset_pairs
 
 # In these scripts a name does not end at a space, so each character is a word.
@@ -32,7 +32,10 @@ _SURROGATE = regex.compile(r"\p{Cs}")
 _QUOTE_OR_BRACKET = regex.compile(r"(?<!\w)['’]|['’](?!\w)|[[\p{Quotation_Mark}\p{Ps}\p{Pe}`]--['’]]", regex.V1)
 _OPENING_MARKS = regex.compile(r"(?r)(?<=\s)[\p{Quotation_Mark}\p{Ps}`]+")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
+_LINE_BREAK = regex.compile(r"\r\n|[\r\n]")
 _LONGEST_PLAUSIBLE_SENTENCE = 500
+_NARROWEST_PROSE = 30  # characters in a line, on average
+_MAX_TEXT_CHARACTERS = 10_000_000
 
 DEFAULT_LANGUAGE = "en"
 CASES = 3
@@ -108,6 +111,7 @@ def segment(record: Mapping[str, Any], language: str, entities: Sequence[Span] =
     Words are also cut at the edges of `entities`, and no sentence starts inside one.
     """
     text = record["text"]
+    check_length(text)
     own_words = offset_pairs(record, "words") or []
     words = split_words(text, [*own_words, *entities])
     if sentences := offset_pairs(record, "sentences"):
@@ -118,6 +122,12 @@ def segment(record: Mapping[str, Any], language: str, entities: Sequence[Span] =
     first_words = {bisect_left(word_starts, offset) for offset in [0, *boundaries]}
     inside = {word for start, end in entities for word in range(*_touched(words, start, end))[1:]}
     return Segmentation(text, words, sorted(first_words - inside - {len(words)}), own_words)
+
+
+def check_length(text: str) -> None:
+    """A text is held whole, with its words, windows and results."""
+    if len(text) > _MAX_TEXT_CHARACTERS:
+        raise DataError(f"the text has {len(text):,} characters, and the limit is {_MAX_TEXT_CHARACTERS:,}; split it")
 
 
 def base_language(code: str) -> str:
@@ -158,7 +168,14 @@ def find_sentence_starts(text: str, language: str) -> list[int]:
             for offset in _sentencex_starts(_QUOTE_OR_BRACKET.sub(" ", text[start:end]), language)[1:]:
                 opening = _OPENING_MARKS.match(text, start, start + offset)
                 starts.append(opening.start() if opening else start + offset)
-    return starts
+    return [offset for start, end in pairwise([*starts, len(text)]) for offset in _item_starts(text, start, end)]
+
+
+def _item_starts(text: str, start: int, end: int) -> list[int]:
+    """An overlong sentence of short lines is a list, whose items would otherwise run together."""
+    breaks = _LINE_BREAK.finditer(text, start, end) if end - start > _LONGEST_PLAUSIBLE_SENTENCE else ()
+    lines = [start, *(match.end() for match in breaks if match.end() < end)]
+    return lines if end - start < _NARROWEST_PROSE * len(lines) else [start]
 
 
 def _sentencex_starts(paragraph: str, language: str) -> list[int]:

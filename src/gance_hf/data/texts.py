@@ -24,6 +24,7 @@ from .files import (
 )
 from .formats import ROW_FORMATS, parquet, recognise_rows, spert
 from .record import Record, check_text, checked_entities
+from .segmentation import check_length
 from .tables import csv_rows
 from .triples import is_string_annotated
 
@@ -46,6 +47,7 @@ def checked_input(item: Any, given_types: Collection[str] | None = None) -> Reco
         raise DataError(f'expected a string or a record with "text", found {reprlib.repr(item)}')
     record = _bare(item) if given_types is None else _with_entities(item, given_types)
     check_text(record)
+    check_length(record["text"])
     return other_fields(record, "relations", *(["triples"] if is_string_annotated(record) else []))
 
 

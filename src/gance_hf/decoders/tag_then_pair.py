@@ -2,16 +2,21 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable, Iterator
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from torch import Tensor
 
 from ..configuration_gance import GanceConfig
+from ..errors import DataError
 from ..layers.indexing import padded
 from .base import Decoder, Entity, Prediction
 from .entity_tagger import EntityTagger
 from .rules import RelationRules
 
+MOST_PAIRED = 256
+"""Entities whose pairs are scored together. Memory grows with the square of this number."""
+
+_MAX_RELATIONS = 1_000_000
 _PAIRS_AT_ONCE, _ACCELERATOR_PAIRS_AT_ONCE = 1024, 16384
 _PAIRS_WORTH_A_CALL = 128
 
@@ -34,14 +39,20 @@ class TagThenPairDecoder(Decoder):
     ) -> list[Prediction]:
         found = self.tagger.decode(words, mask) if given is None else [dict.fromkeys(window, 1.0) for window in given]
         predictions: list[Prediction] = [(window, {}) for window in found]
-        for rows, logits, decided in self.score_pairs(words, mask, [list(window) for window in found]):
-            certainty = padded([list(found[row].values()) for row in rows], value=0.0).to(logits.device)
+        runs = [(row, first) for row, window in enumerate(found) for first in _run_starts(len(window))]
+        rows = [row for row, _ in runs]
+        members = [dict(islice(found[row].items(), first, first + MOST_PAIRED)) for row, first in runs]
+        for group, logits, decided in self.score_pairs(words[rows], mask[rows], [list(run) for run in members]):
+            certainty = padded([list(members[run].values()) for run in group], value=0.0).to(logits.device)
             scores = logits.sigmoid() * (certainty[:, :, None] * certainty[:, None])[..., None]
             chosen = decided & (scores >= threshold)
+            if chosen.flatten(1).sum(1).max() > _MAX_RELATIONS:
+                raise DataError(f"over {_MAX_RELATIONS:,} relations in one window pass the threshold; raise it")
             for (index, head, tail, relation_type), score in zip(
                 chosen.nonzero().tolist(), scores[chosen].tolist(), strict=True
             ):
-                predictions[rows[index]][1][head, tail, relation_type] = score
+                row, first = runs[group[index]]
+                predictions[row][1].setdefault((first + head, first + tail, relation_type), score)
         return predictions
 
     def score_pairs(
@@ -66,6 +77,11 @@ class TagThenPairDecoder(Decoder):
             axes[f"tagger.emissions.{layer}.weight"] = axes[f"tagger.emissions.{layer}.bias"] = [tags]
             axes[f"tagger.crfs.{layer}.transitions"] = [tags, tags]
         return axes
+
+
+def _run_starts(entities: int) -> range:
+    """A window with more entities than `MOST_PAIRED` is scored in runs of them, which overlap by half."""
+    return range(0, max(1, entities - MOST_PAIRED // 2), MOST_PAIRED // 2)
 
 
 def _group_size(pair_counts: list[int], on_cpu: bool) -> int:

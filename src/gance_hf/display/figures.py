@@ -44,6 +44,19 @@ def mistake_figures(mistakes: Iterable[Mistake]) -> list[Record]:
     return figures
 
 
+def statement_figures(figures: list[Record], reach: int) -> list[Record]:
+    """Draw alone, in the words around it, each relation that lies within `reach` characters; the most certain first."""
+    statements = []
+    for figure in figures:
+        for relation in figure["relations"]:
+            ends = list(dict.fromkeys([relation["head"], relation["tail"]]))
+            alone = relation | {"head": 0, "tail": len(ends) - 1}
+            entities = [figure["entities"][end] for end in ends]
+            if max(entity["end"] for entity in entities) - min(entity["start"] for entity in entities) <= reach:
+                statements.append(_excerpt(figure | {"entities": entities, "relations": [alone]}))
+    return sorted(statements, key=lambda statement: -statement["relations"][0].get("score", 1))
+
+
 def _bears_on(entity: Judged, ends: list[Record]) -> bool:
     """Whether an entity is one of a relation's `ends`, or a wrong one in the place of one."""
     start, stop, _ = identity = _identity(entity.ends[0])

@@ -4,11 +4,11 @@ import base64
 import hashlib
 import html
 import json
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 
 from ..data.record import Record
+from ..data.schema import type_counts
 
 # Each stand-in is one code point, so offsets still hold.
 _STAND_INS = {
@@ -58,9 +58,9 @@ def page(title: str, body: str) -> str:
 """
 
 
-def viewer(figures: list[Record], page_size: int) -> str:
-    """Return the element in which viewer.js draws `figures`."""
-    types = Counter(entity["type"] for figure in figures for entity in figure["entities"]).most_common()
+def viewer(figures: list[Record], page_size: int, coloured_as: list[Record] | None = None) -> str:
+    """Return the element in which viewer.js draws `figures`. Types have the colours that they have in `coloured_as`."""
+    types = type_counts(coloured_as or figures, "entities").most_common()
     hues = [(name, (_FIRST_HUE + number * _GOLDEN_ANGLE) % 360) for number, (name, _) in enumerate(types)]
     data = json.dumps(
         {"records": figures, "hues": hues, "pageSize": page_size}, ensure_ascii=False, separators=(",", ":")
@@ -82,3 +82,7 @@ def table(head: Sequence[str], rows: Iterable[Sequence[object]], totals: Iterabl
 
 def _package_file(name: str) -> str:
     return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def columns(*parts: str) -> str:
+    return f'<div class="columns">{"".join(parts)}</div>'

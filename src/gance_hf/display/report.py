@@ -10,7 +10,7 @@ from ..evaluation.scores import TASKS, Scores
 from ..evaluation.table import COLUMNS, percents, score_rows
 from .charts import curve_chart, distance_chart
 from .figures import mistake_figures
-from .markup import STATUS_LEGEND, escaped, page, table, viewer
+from .markup import STATUS_LEGEND, columns, escaped, page, table, viewer
 from .view import View
 
 _EXAMPLES, _EXAMPLES_ON_A_PAGE = 150, 3
@@ -26,7 +26,7 @@ def report_view(subject: str, scores: Scores, comparisons: list[Comparison], can
         f"<h1>{title}</h1><p>{escaped(subject)} Records: {len(comparisons):,}.",
         f" Scored by strings, not spans: {by_strings:,}.</p>" if by_strings else "</p>",
         "<h2>Scores</h2>",
-        _columns(*(_score_table(scores, task) for task in TASKS)),
+        columns(*(_score_table(scores, task) for task in TASKS)),
         "<h2>Precision and recall by threshold</h2>",
         _curve_section(candidates, scores["relations_strict"]["micro"]),
         "<h2>What the scores mean</h2>",
@@ -60,7 +60,7 @@ def _curve_section(candidates: list[Comparison], chosen: Measures) -> str:
     return (
         f"<p>Strict relations, down to the lowest predicted score, {lowest:.3g}. The dot marks the scores above. "
         "A threshold that is chosen on this data flatters its score.</p>"
-    ) + _columns(curve_chart(curve.values(), chosen), table(["Threshold", *COLUMNS[:-1], "Predicted"], rows, totals))
+    ) + columns(curve_chart(curve.values(), chosen), table(["Threshold", *COLUMNS[:-1], "Predicted"], rows, totals))
 
 
 def _reliability_section(comparisons: list[Comparison]) -> str:
@@ -71,7 +71,7 @@ def _reliability_section(comparisons: list[Comparison]) -> str:
     return (
         "<p>Of the strict relations that score 0.9, nine in ten should be right. The mean gap between score and share "
         f"right (the expected calibration error) is {calibration_error(bins):.3f}.</p>"
-    ) + _columns(table(["Scores from", "Predicted", "Mean score", "Share right"], rows))
+    ) + columns(table(["Scores from", "Predicted", "Mean score", "Share right"], rows))
 
 
 def _distance_section(comparisons: list[Comparison]) -> str:
@@ -79,7 +79,7 @@ def _distance_section(comparisons: list[Comparison]) -> str:
     if not distances:
         return "<p>There are no relations.</p>"
     rows = [_row(name, row, "gold", "predicted") for name, row in distances.items()]
-    return "<p>Strict relations. A punctuation mark counts as a word, and so does a Chinese character.</p>" + _columns(
+    return "<p>Strict relations. A punctuation mark counts as a word, and so does a Chinese character.</p>" + columns(
         distance_chart(distances), table(["Words between", *COLUMNS, "Predicted"], rows)
     )
 
@@ -91,7 +91,7 @@ def _mistake_section(comparisons: list[Comparison], task: str) -> str:
     total = sum(map(len, groups.values()))
     rows = [[kind, len(group), f"{len(group) / total:.0%}"] for kind, group in groups.items()]
     examples = (_examples(kind, KINDS[task][kind], group) for kind, group in groups.items())
-    return _columns(table(["Kind", "Errors", "Share"], rows, [["all", total, ""]])) + STATUS_LEGEND + "".join(examples)
+    return columns(table(["Kind", "Errors", "Share"], rows, [["all", total, ""]])) + STATUS_LEGEND + "".join(examples)
 
 
 def _examples(kind: str, meaning: str, mistakes: list[Mistake]) -> str:
@@ -112,7 +112,3 @@ def _examples(kind: str, meaning: str, mistakes: list[Mistake]) -> str:
 
 def _row(name: str, row: Measures, *counts: str) -> list[object]:
     return [name, *percents(row), *(row[key] for key in counts)]
-
-
-def _columns(*parts: str) -> str:
-    return f'<div class="columns">{"".join(parts)}</div>'

@@ -13,6 +13,7 @@ from ..evaluation.scores import aligned_records
 from ..staging import StagedOutput
 from .figures import comparison_figure, record_figure
 from .markup import STATUS_LEGEND, page, viewer
+from .overview import overview
 
 _PAGE_SIZE = 50
 
@@ -61,7 +62,7 @@ def show(
         figures = [comparison_figure(comparison) for comparison in comparisons]
     title = f"Entities and relations of {len(figures):,} record{'s' * (len(figures) != 1)}"
     body = viewer(figures, _PAGE_SIZE) if figures else "<p>There are no records.</p>"
-    return View(title, page(title, body if gold is None else STATUS_LEGEND + body))
+    return View(title, page(title, (overview(figures) if gold is None else STATUS_LEGEND) + body))
 
 
 def _as_many(source: Annotations | Mapping[str, Any]) -> Any:

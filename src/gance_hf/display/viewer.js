@@ -20,9 +20,13 @@ function startViewer(viewer) {
 
   function select() {
     const query = search.value.trim().toLowerCase();
-    const names = (record) => [record.name, record.text, ...items(record).map((item) => item.type)];
+    // A type's exact name finds that type alone: "Kill" is not to find "skill".
+    const types = (record) => items(record).map((item) => item.type);
+    const hasType = (record) => types(record).includes(search.value.trim());
+    const names = (record) => [record.name, record.text, ...types(record)];
     const matches = (record) => !query || names(record).some((name) => name.toLowerCase().includes(query));
-    found = records.filter((record) => (!onlyWrong.checked || isWrong(record)) && matches(record));
+    found = records.filter(records.some(hasType) ? hasType : matches);
+    found = onlyWrong.checked ? found.filter(isWrong) : found;
     starts = pageStarts(found, pageSize);
     turnTo(0);
   }

@@ -13,6 +13,7 @@ from ..configuration_gance import GanceConfig
 from ..errors import UsageError
 from ..layers.indexing import select_rows
 from ..layers.packing import model_inputs
+from ..remote_code import NO_FOREIGN_CODE
 from .base import Windows
 from .elmo import ElmoConfig, ElmoModel
 from .elmo_files import find_elmo_weights, load_elmo
@@ -35,7 +36,7 @@ def load_backbone(name: str | os.PathLike[str], **options: Any) -> PreTrainedMod
     if weights := find_elmo_weights(name):
         return load_elmo(weights)
     backbone, report = AutoModel.from_pretrained(
-        name, **options | {"dtype": torch.float32, "output_loading_info": True}
+        name, **NO_FOREIGN_CODE | options | {"dtype": torch.float32, "output_loading_info": True}
     )
     if isinstance(backbone.config, GanceConfig):
         raise UsageError(f"{name} is a trained extractor, not a backbone; fine-tune it with --from or checkpoint=")
@@ -50,7 +51,7 @@ def load_backbone(name: str | os.PathLike[str], **options: Any) -> PreTrainedMod
 
 
 def build_backbone(config: PreTrainedConfig) -> PreTrainedModel:
-    backbone = AutoModel.from_config(config)
+    backbone = AutoModel.from_config(config, **NO_FOREIGN_CODE)
     if "add_pooling_layer" in inspect.signature(type(backbone)).parameters:
         backbone.pooler = None  # it would get no gradient
     return backbone

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from statistics import fmean
 
+from ..data.filtering import scoring_at_least
 from ..data.record import Record
 from .scores import Scores, score_records
 
@@ -26,7 +27,3 @@ def choose_threshold(
 
     best = max(range(len(THRESHOLDS)), key=merit)
     return THRESHOLDS[best], scores[best]
-
-
-def scoring_at_least(records: list[Record], threshold: float) -> list[Record]:
-    return [{**record, "relations": [r for r in record["relations"] if r["score"] >= threshold]} for record in records]

@@ -8,13 +8,13 @@ from ..configuration_gance import GanceConfig
 from ..data.document import Document
 from ..data.record import Record
 from ..data.schema import infer_labels
-from ..data.segmentation import Segmentation, segment
+from ..data.segmentation import Segmentation
 from ..errors import DataError, UsageError
 from ..loading import loading
 from ..processing_gance import GanceProcessor
 from ..subwords import word_counter
 from ..training.arguments import GanceTrainingArguments
-from ..training.backbone_choice import choose_encoder, warn_if_unreadable
+from ..training.backbone_choice import choose_encoder, segmented, warn_if_unreadable
 from ..training.preparation import fit_windows
 from ..training.presets import PRESETS
 from ..training.run_data import training_and_development
@@ -55,7 +55,7 @@ class Plan:
 def plan_training(
     annotated: list[Record],
     dev: list[Record] | None,
-    language: str,
+    language: str | None,
     encoder: str | None,
     symmetric_types: Iterable[str],
 ) -> Plan:
@@ -64,7 +64,7 @@ def plan_training(
         training, _ = training_and_development(annotated, dev, None, GanceTrainingArguments.seed)
     except DataError as error:
         training, refusal = annotated, str(error)
-    segmentations = [segment(record, language) for record in training]
+    language, segmentations = segmented(training, language)
     processor, encoder = _processor(segmentations, language, encoder)
     fit_windows(processor, training, segmentations)
     return Plan(GanceConfig(**infer_labels(annotated, symmetric_types)), processor, encoder, refusal)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..data.annotations import Annotations, read_records
-from ..data.segmentation import DEFAULT_LANGUAGE, base_language
 from .ceiling import best_scores
 from .counts import count_split
 from .findings import find_problems
@@ -17,7 +16,7 @@ def inspect_annotations(
     dev: Annotations | None = None,
     test: Annotations | None = None,
     *,
-    language: str = DEFAULT_LANGUAGE,
+    language: str | None = None,
     encoder: str | os.PathLike[str] | None = None,
     symmetric_types: Iterable[str] = (),
     format: str | None = None,
@@ -40,7 +39,6 @@ def inspect_annotations(
     Example:
         >>> [finding["problem"] for finding in inspect_annotations("train.jsonl", test="test.jsonl")["findings"]]
     """
-    language = base_language(language)
     sources = {"train": data, "dev": dev, "test": test}
     sets = {name: read_records(source, name, format) for name, source in sources.items() if source is not None}
     plan = plan_training(

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 import regex
 
-from ..data.segmentation import Segmentation
+from ..data.record import Record
+from ..data.segmentation import DEFAULT_LANGUAGE, Segmentation, base_language, segment
 from ..processing_gance import GanceProcessor
 from .presets import PRESETS
 
@@ -17,6 +18,14 @@ _MIN_WHOLE_SHARE = 2 / 3  # news has 0.9 and medical English 0.8; other language
 _MAX_UNREAD_SHARE = 0.2
 _MAX_KANA_SHARE = 0.05  # more makes it Japanese
 _SCRIPT = regex.compile(r"(?P<han>\p{Han})|(?P<kana>[\p{Hiragana}\p{Katakana}])")
+
+
+def segmented(records: list[Record], language: str | None) -> tuple[str, list[Segmentation]]:
+    """Return the language, which unless given is English or evidently Chinese, and the records cut by its rules."""
+    code = base_language(language or DEFAULT_LANGUAGE)
+    segmentations = [segment(record, code) for record in records]
+    evident = code if language else evident_language(segmentations, code)
+    return (code, segmentations) if evident == code else segmented(records, evident)
 
 
 def evident_language(segmentations: list[Segmentation], language: str) -> str:

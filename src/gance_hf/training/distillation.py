@@ -55,6 +55,7 @@ def distill(
     overwrite: bool = False,
     report_to: Sequence[Any] = (),
     push_to_hub: str | None = None,
+    private: bool = False,
     **settings: Any,
 ) -> TrainingResult:
     """Train a small, fast model on what `teacher` finds in `texts`, and on gold data if there is any.
@@ -72,6 +73,7 @@ def distill(
         overwrite: As for `train`.
         report_to: As for `train`.
         push_to_hub: As for `train`.
+        private: As for `train`.
         settings: As for `train`. `encoder` is the small backbone.
 
     Example:
@@ -95,7 +97,7 @@ def distill(
     arguments = _for_student(arguments, [*gold, *unlabelled], processor.language)
     with training_accelerator(arguments.precision, report_to, f"{folder.path}.logs") as accelerator:
         if push_to_hub and accelerator.is_main_process:
-            create_repository(push_to_hub)
+            create_repository(push_to_hub, private or None)
         labelled = _labelled(Extractor(model.to(accelerator.device), processor), unlabelled, accelerator)
 
     if gold:
@@ -111,7 +113,7 @@ def distill(
     )
     data = RunData(training, development, [*gold, *labelled], *sources)
     del model  # training needs the memory
-    return fit(data, arguments, folder, report_to, push_to_hub)
+    return fit(data, arguments, folder, report_to, push_to_hub, private)
 
 
 def _for_student(arguments: GanceTrainingArguments, records: list[Record], language: str) -> GanceTrainingArguments:

@@ -84,7 +84,18 @@ class TrainingLoop:
             weights.grad = torch.zeros_like(weights)
         optimizer = build_optimizer(model, self.encoder_rate, arguments.head_learning_rate, arguments.weight_decay)
         self.model, self.optimizer = accelerator.prepare(model, optimizer)
-        accelerator.register_for_checkpointing(self.progress, self.average)
+        parts = {
+            "progress": self.progress,
+            "weights": self.average,
+            "optimizer": optimizer,
+            "scaler": accelerator.scaler,
+        }
+        self.resumed_parts: dict[str, Any] = {name: part for name, part in parts.items() if part is not None}
+
+    def check_room(self) -> None:
+        # For each trained weight, a state has the weight, its average and AdamW's two moments.
+        trained = sum(weights.nbytes for _, weights in self.average.pairs)
+        self.folder.check_room(sum(weights.nbytes for weights in self.model.parameters()), 4 * trained)
 
     def cache_features(self, folder: Path) -> None:
         """Let the frozen backbone and the taggers compute each window once, in training and in evaluation."""
@@ -95,8 +106,7 @@ class TrainingLoop:
     def run(self, summary: dict[str, Any]) -> Progress:
         """Train to the end, from the last saved state if there is one. `summary` goes into the saved config."""
         progress, total = self.progress, self.plan.total_updates
-        if state := self.folder.latest("state"):
-            self.accelerator.load_state(state)
+        if self._resume():
             logger.info("Resuming after update %d of %d.", progress.update, total)
         count = min(_EVALUATIONS, self.plan.epochs)
         evaluations = {math.ceil(total * number / count) for number in range(1, count + 1)}
@@ -117,9 +127,23 @@ class TrainingLoop:
                     self._evaluate(summary)
                 overdue = self._mean(time.monotonic() - saved_at) > _SECONDS_BETWEEN_SAVES
                 if progress.update < total and (progress.update in evaluations or overdue):
-                    self.folder.save_state(self.accelerator, progress.update, progress.best_update)
+                    self._save_state()
                     saved_at = time.monotonic()
         return progress
+
+    def _resume(self) -> bool:
+        if (state := self.folder.load_state()) is None:
+            return False
+        with self.folder.reading_work():
+            for name, part in self.resumed_parts.items():
+                part.load_state_dict(state[name])
+        return True
+
+    def _save_state(self) -> None:
+        """Every process has the same state, since each update seeds its own randomness."""
+        if self.accelerator.is_main_process:
+            state = {name: part.state_dict() for name, part in self.resumed_parts.items()}
+            self.folder.save_state(state, self.progress.update, self.progress.best_update)
 
     @attention_for_any_length()
     def _update(self, batches: list[Batch]) -> float:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import torch
@@ -97,10 +98,11 @@ class WeightAverage:
         averages, weights = zip(*self.pairs, strict=True)
         torch._foreach_lerp_(averages, weights, share)
 
-    def state_dict(self) -> dict[str, list[Tensor]]:
-        return {"weights": [average.detach() for average, _ in self.pairs]}
+    def state_dict(self) -> list[list[Tensor]]:
+        """Return each trained weight's average, and the weight itself."""
+        return [[tensor.detach() for tensor in pair] for pair in self.pairs]
 
     @torch.no_grad()
-    def load_state_dict(self, state: dict[str, list[Tensor]]) -> None:
-        for (average, _), saved in zip(self.pairs, state["weights"], strict=True):
-            average.copy_(saved)
+    def load_state_dict(self, state: list[list[Tensor]]) -> None:
+        for tensor, saved in zip(chain(*self.pairs), chain(*state), strict=True):
+            tensor.copy_(saved)

@@ -1,5 +1,6 @@
 """Build the model and processor that fit the training data."""
 
+import logging
 import os
 from typing import Any
 
@@ -11,7 +12,7 @@ from ..data.document import Document
 from ..data.obstacles import report_unlearnable
 from ..data.record import Record, offset_pairs
 from ..data.schema import infer_labels, infer_reach, relation_extents
-from ..data.segmentation import DEFAULT_LANGUAGE, Segmentation, base_language, segment
+from ..data.segmentation import Segmentation, base_language, segment
 from ..data.windows import windows_holding
 from ..encoders.backbones import describes_transformer
 from ..errors import UsageError
@@ -21,7 +22,9 @@ from ..processing_gance import MAX_WINDOW_TOKENS, GanceProcessor
 from ..subwords import Example
 from .arguments import GanceTrainingArguments
 from .assembly import assemble
-from .backbone_choice import warn_if_unreadable
+from .backbone_choice import segmented, warn_if_unreadable
+
+logger = logging.getLogger(__name__)
 
 
 def build_model(annotations: Annotations, **settings: Any) -> tuple[GanceForJointExtraction, GanceProcessor]:
@@ -48,12 +51,12 @@ def prepare(
         model, processor = load_checkpoint(arguments.checkpoint)
         if arguments.preset not in (None, model.config.preset):
             raise UsageError(f"{arguments.checkpoint} has the preset {model.config.preset}, and fine-tuning keeps it")
+        _report_changed_types(labels, model.config)
         model = model.to(torch.float32).with_labels(**_merged_labels(labels, model.config))
         processor.language = base_language(arguments.language or processor.language)
         segmentations = [segment(record, processor.language) for record in training]
     else:
-        language = base_language(arguments.language or DEFAULT_LANGUAGE)
-        segmentations = [segment(record, language) for record in training]
+        language, segmentations = segmented(training, arguments.language)
         model, processor = assemble(arguments, labels, segmentations, language)
     if describes_transformer(model.config.encoder_config):
         warn_if_unreadable(processor, segmentations)
@@ -64,6 +67,18 @@ def prepare(
     documents = fit_windows(processor, training, segmentations)
     report_unlearnable(training, documents, model.config.entity_layers)
     return model, processor, processor.labelled(training, documents, model.config)
+
+
+def _report_changed_types(labels: dict[str, Any], known: GanceConfig) -> None:
+    old, new = {*known.entity_types, *known.relation_types}, {*labels["entity_types"], *labels["relation_types"]}
+    if new - old:
+        logger.info("Types added to the checkpoint's: %s.", ", ".join(sorted(new - old)))
+    if old - new:
+        logger.warning(
+            "The data lacks the checkpoint's types %s, so the new model will not have them. To keep them, train on "
+            "the old and the new data together.",
+            ", ".join(sorted(old - new)),
+        )
 
 
 def _merged_labels(labels: dict[str, Any], known: GanceConfig) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,8 +12,9 @@ import torch
 from accelerate.utils import broadcast_object_list, set_seed
 
 from ..data.annotations import Annotations, read_records
+from ..data.record import Record
 from ..errors import TrainingError
-from ..evaluation.scores import Scores
+from ..evaluation.scores import MAIN_TASKS, Scores
 from ..hub import create_repository
 from ..loading import load_checkpoint
 from ..modeling_gance import GanceForJointExtraction
@@ -32,11 +33,12 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class TrainingResult:
-    """Where the checkpoint is, its decision threshold, and its scores on the development data."""
+    """Where the checkpoint is, its decision threshold, its scores on the development data, and that data."""
 
     output_dir: Path
     threshold: float
     scores: Scores
+    development: list[Record] = field(repr=False)
 
 
 def train(
@@ -49,6 +51,7 @@ def train(
     overwrite: bool = False,
     report_to: Sequence[Any] = (),
     push_to_hub: str | None = None,
+    private: bool = False,
     feature_cache: str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> TrainingResult:
@@ -63,6 +66,7 @@ def train(
         overwrite: Replace an existing checkpoint; without `resume`, also drop an unfinished run.
         report_to: Accelerate trackers, as names such as "tensorboard" or as objects. Logs go to `<output_dir>.logs`.
         push_to_hub: A repository to publish the checkpoint to.
+        private: Create that repository as a private one. An existing one keeps its visibility.
         feature_cache: A folder that keeps the output of frozen backbones and taggers for later runs.
         settings: Fields of `GanceTrainingArguments`, such as `encoder`, `epochs` and `seed`.
 
@@ -74,7 +78,8 @@ def train(
     training, development = training_and_development(annotated, dev_data, format, arguments.seed)
     sources = source_name(train_data), source_name(train_data if dev_data is None else dev_data)
     data = RunData(training, development, annotated, *sources)
-    return fit(data, arguments, RunFolder(output_dir, overwrite, resume), report_to, push_to_hub, feature_cache)
+    folder = RunFolder(output_dir, overwrite, resume)
+    return fit(data, arguments, folder, report_to, push_to_hub, private, feature_cache)
 
 
 def fit(
@@ -83,6 +88,7 @@ def fit(
     folder: RunFolder,
     report_to: Sequence[Any],
     push_to_hub: str | None,
+    private: bool,
     feature_cache: str | os.PathLike[str] | None = None,
 ) -> TrainingResult:
     """As `train`, for data that is read and split."""
@@ -90,8 +96,6 @@ def fit(
         is_main = accelerator.is_main_process
         if is_main:
             folder.check()
-            if push_to_hub:
-                create_repository(push_to_hub)  # a missing token should show now, not in an hour
         set_seed(arguments.seed)
         model, processor, examples = prepare(
             data.training, data.annotated, arguments, feature_cache, accelerator.device
@@ -111,6 +115,9 @@ def fit(
             loop.cache_features(Path(feature_cache or folder.work / "features"))
             accelerator.init_trackers(folder.path.name, settings)
             if is_main:
+                loop.check_room()
+                if push_to_hub:
+                    create_repository(push_to_hub, private or None)  # a missing token should show now, not in an hour
                 _announce(loop, summary)
             try:
                 progress = loop.run(summary)
@@ -159,8 +166,13 @@ def _deliver(folder: RunFolder, best_update: int, data: RunData, device: torch.d
     model, processor = load_checkpoint(folder.best(best_update))
     scores = calibrate_on_records(model.to(device), processor, data.development, data.development_source, data.training)
     folder.finish(model, processor)
-    logger.info("Saved the best model, with threshold %s, in %s", model.config.threshold, folder.path)
-    return TrainingResult(folder.path, model.config.threshold, scores)
+    logger.info(
+        "Saved the best model in %s. With threshold %s, its dev F1 is %.1f for entities, %.1f for strict relations.",
+        folder.path,
+        model.config.threshold,
+        *(100 * scores[task]["micro"]["f1"] for task in MAIN_TASKS),
+    )
+    return TrainingResult(folder.path, model.config.threshold, scores, data.development)
 
 
 def _announce(loop: TrainingLoop, summary: dict[str, Any]) -> None:

@@ -1,0 +1,30 @@
+"""Records that come from pandas, or from a part of a `Dataset`."""
+
+import pandas as pd
+import pytest
+from toy import corpus, parsed
+
+from gance_hf import load_annotations, save_annotations, score
+
+RECORDS = corpus(5)
+
+
+def test_a_frame_and_its_rows_are_annotations(tmp_path):
+    save_annotations(RECORDS, tmp_path / "a.parquet")
+    frame = pd.read_parquet(tmp_path / "a.parquet")
+    for source in (frame, frame.to_dict("records"), load_annotations(RECORDS)[:5]):
+        assert load_annotations(source).to_list() == RECORDS
+        assert score(source, RECORDS)["relations_strict"]["micro"]["f1"] == 1
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.jsonl"])
+def test_a_missing_date_is_null(extract, gance, tmp_path, name):
+    frame = pd.DataFrame({"text": ["A.", "B."], "when": pd.to_datetime(["2020-01-01", None])})
+    save_annotations(extract(frame), tmp_path / name)
+    assert [row["when"] for row in parsed(gance("convert", tmp_path / name))] == ["2020-01-01 00:00:00", None]
+
+
+def test_a_row_gives_a_record_and_a_column_a_list(extract):
+    frame = pd.DataFrame({"text": ["Euler lives in Oslo."], "source": ["Reuters"]})
+    assert frame.apply(extract, axis=1).tolist() == extract(frame)
+    assert extract(load_annotations(RECORDS)["text"]) == extract([record["text"] for record in RECORDS])
