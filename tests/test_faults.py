@@ -102,6 +102,25 @@ def test_what_is_no_checkpoint(model, backbone, data, gance):
         pipeline("joint-extraction", model=str(model / "alone"))
 
 
+def test_another_model_s_tokenizer(model, data, gance):
+    edit(model / "tokenizer.json", lambda content: content["model"]["vocab"].update({"ĠOslo": 9999}))
+    assert "another model's" in gance("extract", model, data, status=1)
+
+
+def test_a_processor_that_fails_to_load_is_not_replaced_by_another(checkpoint):
+    with pytest.raises(UsageError, match="no processor could be loaded"):
+        pipeline("joint-extraction", model=checkpoint, processor="./no/such")
+
+
+def test_saving_over_a_checkpoint_keeps_other_files_and_permissions(model, extract):
+    (model / "vocab.txt").write_text("mine")
+    (model / "model.safetensors").chmod(0o600)
+    names = set(model.iterdir())
+    extract.save_pretrained(model)
+    assert set(model.iterdir()) == names
+    assert stat.S_IMODE((model / "model.safetensors").stat().st_mode) == 0o600
+
+
 def test_too_little_room_shows_before_training(backbone, data, tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=1000))
     with pytest.raises(UsageError, match="make room"):

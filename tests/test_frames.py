@@ -4,9 +4,11 @@ import pandas as pd
 import pytest
 from toy import corpus, parsed
 
-from gance_hf import load_annotations, save_annotations, score
+from gance_hf import load_annotations, save_annotations, score, show
+from gance_hf.data.held_out import HeldOut
+from gance_hf.data.unlabelled import read_test_sets, read_unlabelled
 
-RECORDS = corpus(5)
+RECORDS = [record | {"meta": {"tags": ["a", "b"]}} for record in corpus(5)]
 
 
 def test_a_frame_and_its_rows_are_annotations(tmp_path):
@@ -15,6 +17,15 @@ def test_a_frame_and_its_rows_are_annotations(tmp_path):
     for source in (frame, frame.to_dict("records"), load_annotations(RECORDS)[:5]):
         assert load_annotations(source).to_list() == RECORDS
         assert score(source, RECORDS)["relations_strict"]["micro"]["f1"] == 1
+
+
+def test_a_table_is_never_read_as_the_names_of_its_columns(extract):
+    texts = {record["text"] for record in RECORDS}
+    for table in (pd.DataFrame(RECORDS), load_annotations(RECORDS)[:5]):
+        found = [extract(table), read_unlabelled(table, "text", HeldOut([], "en"))]
+        for records in (*found, read_test_sets(table), read_test_sets([table])):
+            assert {record["text"] for record in records} == texts
+        assert show(table) == show(RECORDS)
 
 
 @pytest.mark.parametrize("name", ["a.parquet", "a.jsonl"])

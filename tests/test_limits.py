@@ -52,7 +52,7 @@ def test_fields_too_deep_for_parquet(tmp_path):
 
 def test_a_list_has_a_sentence_on_each_line_and_wrapped_prose_has_not():
     assert find_sentence_starts("Ada Lovelace\n" * 100, "en") == list(range(0, 1300, 13))
-    assert find_sentence_starts("and on and on and on and on and on and on\n" * 100, "en") == [0]
+    assert find_sentence_starts("and on and on\n" * 100, "en") == [0]
 
 
 @pytest.mark.parametrize("size", [1, 8, 9, 12, 13, 30])

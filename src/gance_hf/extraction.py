@@ -1,6 +1,7 @@
 """The one inference path, shared by the pipeline, the command line and evaluation during training."""
 
 import logging
+import math
 from collections.abc import Iterable, Iterator
 
 import torch
@@ -10,7 +11,7 @@ from .data.filtering import check_threshold
 from .data.record import Record
 from .decoders.base import Prediction
 from .decoders.tag_then_pair import MOST_PAIRED
-from .errors import DataError
+from .errors import DataError, UsageError
 from .modeling_gance import GanceForJointExtraction
 from .precision import resolve_precision
 from .processing_gance import GanceProcessor
@@ -76,6 +77,8 @@ class Extractor:
         predictions: dict[int, Prediction] = {}
         for rows, length in self.runtime.batches(lengths, self.processor.window_tokens):
             batch = self.processor.collate([examples[row] for row in rows], length)
+            if batch["input_ids"].max() >= getattr(self.config.encoder_config, "vocab_size", math.inf):
+                raise UsageError("the tokenizer gives sub-tokens that the backbone lacks, so it is another model's")
             predictions.update(zip(rows, self.runtime(**batch, threshold=threshold).predictions(), strict=True))
         return [predictions[index] for index in range(len(examples))]
 

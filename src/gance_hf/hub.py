@@ -1,7 +1,7 @@
 """Write a whole checkpoint (model, processor and card) to a folder or to the Hub."""
 
 import os
-import re
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,12 +14,6 @@ from transformers import PreTrainedModel
 from .errors import UsageError
 from .model_card import model_card
 from .processing_gance import GanceProcessor
-
-STALE_FILES = re.compile(
-    r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?|tokenizer\.(json|model)|vocab\.(txt|json)|merges\.txt"
-    r"|(special_tokens_map|added_tokens)\.json|chat_template\.jinja|tagger_\d+"
-)
-"""Files that would be loaded along with a new checkpoint's, if the replaced one left them behind."""
 
 
 def save_checkpoint(
@@ -38,13 +32,17 @@ def save_checkpoint(
 
 def replace_checkpoint(model: PreTrainedModel, processor: GanceProcessor, folder: Path, **options: Any) -> None:
     """As `save_checkpoint`, but a failure to write leaves the checkpoint that `folder` held."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
-        save_checkpoint(model, processor, scratch, folder.resolve().name, **options)
-        for stale in [entry for entry in folder.iterdir() if STALE_FILES.fullmatch(entry.name)]:
-            stale.rename(Path(tempfile.mkdtemp(dir=scratch, prefix="."), stale.name))
-        for made in Path(scratch).glob("[!.]*"):
-            made.replace(folder / made.name)
+    if options or not (folder / "config.json").exists():  # options can add to a folder, or publish it by its name
+        save_checkpoint(model, processor, folder, **options)
+    elif model.should_save_on_this_rank(is_main_process=True):
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
+            save_checkpoint(model, processor, scratch, folder.resolve().name)
+            for made in [file for file in Path(scratch).rglob("*") if file.is_file()]:
+                target = folder / made.relative_to(scratch)
+                target.parent.mkdir(exist_ok=True)
+                if target.exists():
+                    shutil.copymode(target, made)
+                made.replace(target)
 
 
 def create_repository(repo_id: str, private: bool | None = None, token: str | bool | None = None) -> str:

@@ -20,7 +20,7 @@ _LONGEST_CAUSE = 400
 # transformers advises arguments for these that the commands do not have, and should not.
 _REPHRASED = {
     "trust_remote_code": "it comes with code of its own, which gance-hf does not run",
-    "weights_only": "its weights are a pickle that holds more than tensors, and loading it could run code",
+    "weights_only": "its weights file holds something besides tensors: it is cut, was never fetched, or could run code",
     "ignore_mismatched_sizes": "its weights do not have the shapes that its config.json describes",
 }
 
@@ -51,8 +51,6 @@ def load_checkpoint(name: str | os.PathLike[str]) -> tuple[GanceForJointExtracti
         processor = GanceProcessor.from_pretrained(name)
         if unused := sorted(report["unexpected_keys"]):
             raise ValueError(f"its config.json has no place for {len(unused)} weights, such as {unused[0]}")
-        if processor.tokenizer.vocab_size > getattr(model.config.encoder_config, "vocab_size", float("inf")):
-            raise ValueError("its tokenizer has more sub-tokens than its backbone")
     return model, processor
 
 

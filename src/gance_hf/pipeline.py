@@ -10,7 +10,7 @@ from transformers import Pipeline
 
 from .data.fields import located
 from .data.filtering import check_threshold
-from .data.frames import is_frame, is_frame_row, plain_row, plain_rows
+from .data.frames import is_frame_row, plain_row, rows_of
 from .data.record import Record
 from .data.texts import checked_input
 from .errors import UsageError
@@ -46,10 +46,10 @@ class JointExtractionPipeline(Pipeline):
     def __init__(self, model: GanceForJointExtraction, **kwargs: Any) -> None:
         check_is_checkpoint(model.config, model.name_or_path)
         if kwargs.get("processor") is None:
-            if not model.name_or_path:
-                raise UsageError("this model came from no checkpoint, so call pipeline(..., processor=...)")
-            with loading(f"the processor of {model.name_or_path}"):
-                kwargs["processor"] = GanceProcessor.from_pretrained(model.name_or_path)
+            if model.name_or_path and Path(model.name_or_path).is_dir():
+                with loading(f"the processor of {model.name_or_path}"):
+                    GanceProcessor.from_pretrained(model.name_or_path)  # only to raise the cause
+            raise UsageError("no processor could be loaded; pass processor=GanceProcessor.from_pretrained(...)")
         super().__init__(model, **kwargs)
         self._extractor_state: tuple[Any, ...] = ()
 
@@ -59,13 +59,12 @@ class JointExtractionPipeline(Pipeline):
         A generator or `Dataset` is streamed, and gives an iterator.
         """
         options = self._forward_params | self._sanitize_parameters(**options)[1]
-        if is_frame_row(inputs):
-            inputs = plain_row(inputs.to_dict())
+        inputs = plain_row(inputs.to_dict()) if is_frame_row(inputs) else rows_of(inputs)
         if isinstance(inputs, str | bytes | Mapping) or not (
             isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
         ):
             return next(self._stream([inputs], **options))
-        results = self._stream(plain_rows(inputs) if is_frame(inputs) else inputs, **options)
+        results = self._stream(inputs, **options)
         return list(results) if isinstance(inputs, Sized) and not hasattr(inputs, "column_names") else results
 
     def __getstate__(self) -> dict[str, Any]:

@@ -117,8 +117,8 @@ class StagedOutput:
             yield
         except Exception as error:
             raise UsageError(
-                f"the unfinished run in {self.work} is damaged, or from another release; "
-                "pass --overwrite without --resume to start again"
+                f"cannot read the unfinished run in {self.work} ({type(error).__name__}). If it is damaged or from "
+                "another release, pass --overwrite without --resume to start again"
             ) from error
 
     def discard_work(self) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from ..data.annotations import read_records
 from ..data.filtering import narrow
 from ..display import show
+from ..errors import UsageError
 from ..staging import StagedOutput
 from ._options import (
     ANNOTATIONS_HELP,
@@ -40,6 +41,8 @@ def run(
     symmetric_types: Sequence[str] = (),
     **filters: Any,
 ) -> None:
+    if gold and filters.get("related_only"):
+        raise UsageError("with --gold, entities that --related-only leaves out would count as missed; drop one of them")
     output = output_file(output)
     if output:
         StagedOutput(output, overwrite).check_apart_from(source, gold)

@@ -13,7 +13,7 @@ from .changes import Changes, summarise_changes
 from .fields import located
 from .files import JSON_KINDS, file_head, file_kind, json_rows, visible_files, without_kind
 from .formats import FORMAT_NAMES, LAYOUTS, ROW_FORMATS, brat, prepared_rows, recognise_rows
-from .frames import is_columns, plain_rows
+from .frames import is_table, plain_row, rows_of
 from .record import Record, checked_record
 
 logger = logging.getLogger(__name__)
@@ -41,11 +41,11 @@ def read_records(
         return source
     if format not in (None, *FORMAT_NAMES):
         raise UsageError(f"format must be one of {', '.join(FORMAT_NAMES)}, not {format!r}")
-    if isinstance(source, Mapping) and not is_columns(source):
+    if isinstance(source, Mapping) and not is_table(source):
         raise DataError(f'{name}: expected a list of records or one split, such as data["train"], not a mapping')
     changes = Changes()
     if not isinstance(source, str | os.PathLike):
-        rows = [(f"{name}[{index}]", row) for index, row in enumerate(plain_rows(source))]
+        rows = [(f"{name}[{index}]", plain_row(row)) for index, row in enumerate(rows_of(source))]
         records = _records(name, rows, format, predictions, changes)
     else:
         name, path = str(source), Path(source)

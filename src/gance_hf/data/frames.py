@@ -1,27 +1,32 @@
 """Take rows from pandas and from slices of a `Dataset`, without importing either."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
 import numpy as np
 
 
-def plain_rows(source: Iterable[Any]) -> Iterator[Any]:
-    """Iterate over rows. Iterating over a DataFrame or a mapping of columns would give the columns' names."""
-    if is_frame(source):
-        source = source.to_dict("records")  # type: ignore[attr-defined]
-    elif isinstance(source, Mapping):
-        names = list(source)
-        source = (dict(zip(names, row, strict=True)) for row in zip(*source.values(), strict=True))
-    return map(plain_row, source)
+def is_table(source: Any) -> bool:
+    """Whether iterating over this would give the names of its columns, and not its rows."""
+    return _is_frame(source) or _is_columns(source)
 
 
-def is_frame(source: Any) -> bool:
+def rows_of(source: Any) -> Any:
+    """Return a table's rows, and anything else as it is."""
+    if _is_frame(source):
+        present = source.astype(object).where(source.notna(), None)
+        return list(map(plain_row, present.to_dict("records")))
+    if _is_columns(source):
+        return [dict(zip(source, row, strict=True)) for row in zip(*source.values(), strict=True)]
+    return source
+
+
+def _is_frame(source: Any) -> bool:
     return hasattr(source, "iterrows")
 
 
-def is_columns(source: Any) -> bool:
+def _is_columns(source: Any) -> bool:
     """Whether this is what `dataset[:10]` gives."""
     columns = list(source.values()) if isinstance(source, Mapping) and "text" in source else []
     return bool(columns) and all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns)
@@ -39,5 +44,5 @@ def plain_row(row: Any) -> Any:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray):
-        return [plain_row(_plain(item)) for item in value] if value.dtype == object else value.tolist()
-    return None if isinstance(value, datetime) and value != value else value
+        return [_plain(item) for item in value] if value.dtype == object else value.tolist()
+    return None if isinstance(value, datetime) and value != value else plain_row(value)

@@ -172,10 +172,11 @@ def find_sentence_starts(text: str, language: str) -> list[int]:
 
 
 def _item_starts(text: str, start: int, end: int) -> list[int]:
-    """An overlong sentence of short lines is a list, whose items would otherwise run together."""
+    """An overlong sentence of short lines, most not in lower case, is a list, whose items would run together."""
     breaks = _LINE_BREAK.finditer(text, start, end) if end - start > _LONGEST_PLAUSIBLE_SENTENCE else ()
     lines = [start, *(match.end() for match in breaks if match.end() < end)]
-    return lines if end - start < _NARROWEST_PROSE * len(lines) else [start]
+    run_on = sum(text[line : line + 1].islower() for line in lines)
+    return lines if end - start < _NARROWEST_PROSE * len(lines) and run_on < len(lines) / 2 else [start]
 
 
 def _sentencex_starts(paragraph: str, language: str) -> list[int]:

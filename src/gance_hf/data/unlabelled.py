@@ -11,6 +11,7 @@ from ..errors import DataError
 from .annotations import read_records
 from .bad_rows import BadRow
 from .fields import located
+from .frames import is_table, rows_of
 from .held_out import HeldOut
 from .record import Record
 from .texts import checked_input, input_files, read_inputs
@@ -38,10 +39,14 @@ def read_unlabelled(texts: Texts, text_column: str, held_out: HeldOut) -> list[R
 
 def read_test_sets(tests: Texts | Iterable[Texts]) -> list[Record]:
     """Read one test set or several, each as annotations in any format or as plain text."""
-    sets: list[Any] = [tests] if isinstance(tests, str | os.PathLike) else list(tests)
-    if any(isinstance(item, Mapping) for item in sets):
+    sets: list[Any] = [tests] if isinstance(tests, str | os.PathLike) else list(rows_of(tests))
+    if any(isinstance(item, Mapping) and not is_table(item) for item in sets):
         sets = [sets]
-    return [record for test in sets for record in _test_set(test if isinstance(test, str | os.PathLike) else [*test])]
+    return [
+        record
+        for test in sets
+        for record in _test_set(test if isinstance(test, str | os.PathLike) else [*rows_of(test)])
+    ]
 
 
 def _test_set(test: Any) -> list[Record]:
@@ -59,7 +64,7 @@ def _test_set(test: Any) -> list[Record]:
 
 
 def _inputs(texts: Texts, text_column: str) -> Iterator[Record]:
-    for index, item in enumerate([Path(texts)] if isinstance(texts, str | os.PathLike) else texts):
+    for index, item in enumerate([Path(texts)] if isinstance(texts, str | os.PathLike) else rows_of(texts)):
         if isinstance(item, os.PathLike):
             yield from read_inputs(input_files([Path(item)]), text_column)
         else:

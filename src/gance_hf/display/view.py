@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..data.annotations import Annotations, read_records
+from ..data.frames import rows_of
 from ..data.record import symmetric_in
 from ..evaluation.comparison import compare
 from ..evaluation.scores import aligned_records
@@ -67,4 +68,5 @@ def show(
 
 def _as_many(source: Annotations | Mapping[str, Any]) -> Any:
     """Wrap one record in a list. A mapping of splits is left for the reader to refuse."""
+    source = rows_of(source)
     return [source] if isinstance(source, Mapping) and {"text", "tokens"} & source.keys() else source

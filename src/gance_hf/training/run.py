@@ -111,13 +111,14 @@ def fit(
         }
         run = settings | _starting_point(model, processor, data)
         with folder.working(run) if is_main else nullcontext():
-            accelerator.wait_for_everyone()
-            loop.cache_features(Path(feature_cache or folder.work / "features"))
-            accelerator.init_trackers(folder.path.name, settings)
             if is_main:
                 loop.check_room()
                 if push_to_hub:
                     create_repository(push_to_hub, private or None)  # a missing token should show now, not in an hour
+            accelerator.wait_for_everyone()
+            loop.cache_features(Path(feature_cache or folder.work / "features"))
+            accelerator.init_trackers(folder.path.name, settings)
+            if is_main:
                 _announce(loop, summary)
             try:
                 progress = loop.run(summary)

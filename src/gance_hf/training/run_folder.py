@@ -1,6 +1,7 @@
 """The files of a run. Each is written under a scratch name and then renamed, so that a kill spoils none."""
 
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,11 +13,16 @@ from transformers.utils.logging import set_tqdm_hook
 
 from ..configuration_gance import GanceConfig
 from ..errors import UsageError
-from ..hub import STALE_FILES, save_checkpoint
+from ..hub import save_checkpoint
 from ..modeling_gance import GanceForJointExtraction
 from ..processing_gance import GanceProcessor
 from ..staging import StagedOutput
 
+# Files that would be loaded along with the new checkpoint's, if the replaced one left them behind.
+_STALE = re.compile(
+    r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?|tokenizer\.(json|model)|vocab\.(txt|json)|merges\.txt"
+    r"|(special_tokens_map|added_tokens)\.json|chat_template\.jinja|tagger_\d+"
+)
 _STATE, _RESULT, _REPLACED = "state.pt", "result", "replaced"
 
 
@@ -84,7 +90,7 @@ class RunFolder(StagedOutput):
         if replaced.exists():
             shutil.copymode(replaced, result)
             for entry in list(replaced.iterdir()):
-                if not (result / entry.name).exists() and not STALE_FILES.fullmatch(entry.name):
+                if not (result / entry.name).exists() and not _STALE.fullmatch(entry.name):
                     entry.rename(result / entry.name)
         result.rename(self.path)
 
