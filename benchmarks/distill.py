@@ -14,14 +14,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("teacher")
     parser.add_argument("student", help="the checkpoint to write; an unfinished run is resumed")
-    parser.add_argument("--sentences", type=int, default=0, help="how many of NYT's to add")
     parser.add_argument("--epochs", type=int)
     parser.add_argument("--data-dir", help="a folder with the data (default: download it)")
     args = parser.parse_args()
 
-    gold, nyt = (gance_hf.load_benchmark(name, data_dir=args.data_dir) for name in ("conll04", "nyt"))
+    gold = gance_hf.load_benchmark("conll04", data_dir=args.data_dir)
     texts = [record["text"] for record in load_ordinary_text(args.data_dir)["train"]]
-    texts += [*nyt["validation"]["text"], *nyt["test"]["text"]][: args.sentences]
     options = {"output_dir": args.student, "exclude": [gold["test"]], "epochs": args.epochs, "resume": True}
     result = gance_hf.distill(args.teacher, texts, gold["train"], gold["validation"], **options)
     print({task: round(100 * row["micro"]["f1"], 1) for task, row in result.scores.items()})

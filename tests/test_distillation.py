@@ -1,13 +1,22 @@
 import json
 
 import pytest
-from toy import FAST, corpus, triples, write_jsonl
+from toy import FAST, corpus, torchrun, triples, write_jsonl
 from transformers import pipeline
 
-from gance_hf import DataError, UsageError, distill, score
+from gance_hf import DataError, UsageError, distill, extraction, score
 from gance_hf.data.held_out import HeldOut
 from gance_hf.data.unlabelled import read_test_sets
 from gance_hf.training import distillation
+
+IN_SMALL_CHUNKS = """
+import sys
+import gance_hf
+
+gance_hf.extraction._CHUNK_RECORDS = 30
+teacher, texts, output, encoder = sys.argv[1:]
+gance_hf.distill(teacher, texts, output_dir=output, encoder=encoder, **SETTINGS)
+"""
 
 
 def test_a_student_learns_from_text_alone(checkpoint, backbone_of, tmp_path):
@@ -48,6 +57,35 @@ def test_the_command_adds_gold_data_and_keeps_test_sentences_out(gance, checkpoi
     ]
 
 
+def test_resuming_labels_nothing_twice(checkpoint, backbone, tmp_path, monkeypatch):
+    texts, read, runs = [record["text"] for record in corpus(30, seed=3)], [], []
+    extract = extraction.Extractor.extract
+
+    def stopped_once(teacher, records):
+        read.append(len(records))
+        if len(read) == 2:
+            raise KeyboardInterrupt
+        return extract(teacher, records)
+
+    def run(texts, output="student", **options):
+        distill(checkpoint, texts, output_dir=tmp_path / output, encoder=backbone, **options)
+
+    monkeypatch.setattr(extraction, "_CHUNK_RECORDS", 12)
+    monkeypatch.setattr(extraction.Extractor, "extract", stopped_once)
+    monkeypatch.setattr(distillation, "fit", lambda data, *rest: runs.append(data))
+    with pytest.raises(KeyboardInterrupt):
+        run(texts)
+    with pytest.raises(UsageError, match="pass --resume"):
+        run(texts)
+    with pytest.raises(UsageError, match="have changed: text"):
+        run(texts[1:], resume=True)
+    run(texts, resume=True)
+    assert read == [12, 12, 12, 6]
+    run(texts, "unbroken")
+    assert runs[0] == runs[1]
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_a_sentence_is_held_out_even_where_the_splitter_cuts_it():
     held_out = HeldOut([{"text": "Yes. No. Perhaps so."}], "en")
     assert list(held_out.removed_from({"text": "Yes . No . Perhaps so ."})) == []
@@ -77,3 +115,13 @@ def test_one_test_set_needs_no_list_around_it():
     assert {record["text"] for record in read_test_sets(test)} == {record["text"] for record in test}
     with pytest.raises(DataError, match='"text" is missing'):
         read_test_sets([{"test": test}])
+
+
+def test_two_processes_share_the_labelling(checkpoint, backbone, tmp_path):
+    script, texts = tmp_path / "script.py", tmp_path / "texts.jsonl"
+    script.write_text(IN_SMALL_CHUNKS.replace("SETTINGS", repr(FAST)))
+    write_jsonl(texts, [{"text": record["text"]} for record in corpus(200, seed=3)])
+    torchrun(script, checkpoint, texts, tmp_path / "student", backbone)
+    summary = json.loads((tmp_path / "student" / "config.json").read_text())["training_summary"]
+    assert summary["training"]["records"] + summary["development"]["records"] == 200
+    assert not list(tmp_path.glob("*.partial"))

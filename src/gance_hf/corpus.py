@@ -14,7 +14,7 @@ from .data.files import json_line, json_rows
 from .data.record import Record
 from .data.texts import read_inputs
 from .errors import DataError, UsageError
-from .extraction import chunks
+from .extraction import chunks, model_identity
 from .pipeline import JointExtractionPipeline
 from .processes import Processes
 from .staging import StagedOutput
@@ -31,9 +31,7 @@ class CorpusRun:
     def __init__(self, extract: JointExtractionPipeline, processes: Processes, **options: Any) -> None:
         self.extract, self.processes, self.options = extract, processes, options
         self.bad_rows = 0
-        config = extract.model.config
-        model = [extract.model.fingerprint(), config.threshold, config.calibration, extract.processor.to_json_string()]
-        self.settings = {"model": model, **options}
+        self.settings = {"model": model_identity(extract.model, extract.processor), **options}
         processes.check_same("model and options", self.settings)
 
     def assist(self) -> None:

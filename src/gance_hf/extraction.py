@@ -109,6 +109,11 @@ def precision_for(model: GanceForJointExtraction, precision: str = "auto") -> st
     return resolve_precision(precision, model.device, int8.get("is_safe", False))
 
 
+def model_identity(model: GanceForJointExtraction, processor: GanceProcessor) -> list[object]:
+    """Return all of a checkpoint that decides its results. Work may go on only with an equal one."""
+    return [model.fingerprint(), model.config.threshold, model.config.calibration, processor.to_json_string()]
+
+
 def _entity(document: Document, entity: Labelled, score: float) -> Record:
     start, end = document.segmentation.char_span(entity[0], entity[1])
     return {"start": start, "end": end, "type": entity[2], "score": score}

@@ -22,9 +22,11 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 class StagedOutput:
     """An output `path`, and the folder `work` beside it in which it is made."""
 
+    work_suffix = ".partial"
+
     def __init__(self, path: str | os.PathLike[str], overwrite: bool = False, resume: bool = False) -> None:
         self.path = Path(path).expanduser().resolve()
-        self.work = self.path.parent / f"{self.path.name}.partial"
+        self.work = self.path.parent / f"{self.path.name}{self.work_suffix}"
         self.overwrite = overwrite
         self.resume = resume
 

@@ -3,28 +3,25 @@
 import math
 import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from accelerate import Accelerator
-from accelerate.utils import gather_object
-from tqdm.auto import tqdm
-
 from ..data.annotations import Annotations, read_records
-from ..data.fields import other_fields
 from ..data.held_out import HeldOut
-from ..data.record import Record, segmented_text
+from ..data.record import Record
 from ..data.segmentation import base_language, segment
 from ..data.unlabelled import Texts, read_test_sets, read_unlabelled
 from ..encoders.backbones import load_backbone
 from ..errors import UsageError
-from ..extraction import Extractor
+from ..extraction import Extractor, model_identity
 from ..hub import create_repository
 from ..loading import load_checkpoint, loading
 from .accelerator import training_accelerator
 from .arguments import GanceTrainingArguments
 from .backbone_choice import choose_encoder
+from .labelling import LabelFolder
 from .presets import PRESETS
 from .run import TrainingResult, fit
 from .run_data import RunData, source_name, training_and_development
@@ -69,7 +66,7 @@ def distill(
         exclude: A test set, or a list of them. Their sentences are left out of `texts`, as are those of the gold data.
         text_column: The field that holds the text, in files of `texts`.
         format: The format of `train_data` and `dev_data`.
-        resume: Continue an unfinished run. The text is labelled again.
+        resume: Continue an unfinished run, be it in labelling or in training.
         overwrite: As for `train`.
         report_to: As for `train`.
         push_to_hub: As for `train`.
@@ -95,25 +92,24 @@ def distill(
 
     # Labelling can take hours, so whatever would stop the training should show first.
     arguments = _for_student(arguments, [*gold, *unlabelled], processor.language)
-    with training_accelerator(arguments.precision, report_to, f"{folder.path}.logs") as accelerator:
-        if push_to_hub and accelerator.is_main_process:
-            create_repository(push_to_hub, private or None)
-        labelled = _labelled(Extractor(model.to(accelerator.device), processor), unlabelled, accelerator)
+    labels = LabelFolder(folder, unlabelled)
+    with ExitStack() as until_saved:
+        with training_accelerator(arguments.precision, report_to, f"{folder.path}.logs") as accelerator:
+            if accelerator.is_main_process:
+                until_saved.enter_context(labels.kept(model_identity(model, processor)))
+                if push_to_hub:
+                    create_repository(push_to_hub, private or None)
+            labelled = labels.labelled(Extractor(model.to(accelerator.device), processor), accelerator)
+        del model  # training needs the memory
 
-    if gold:
-        # Gold is read as often as in a usual run, however few the passes over the text are.
-        training = [*training * math.ceil(_USUAL_EPOCHS / (arguments.epochs or _USUAL_EPOCHS)), *labelled]
-    else:
-        training, development = training_and_development(labelled, development, None, arguments.seed)
-    assert development is not None
-    gold_name = _LABELLED if train_data is None else source_name(train_data)
-    sources = (
-        f"{gold_name}, and {_LABELLED}" if gold else _LABELLED,
-        gold_name if dev_data is None else source_name(dev_data),
-    )
-    data = RunData(training, development, [*gold, *labelled], *sources)
-    del model  # training needs the memory
-    return fit(data, arguments, folder, report_to, push_to_hub, private)
+        if gold:
+            # Gold is read as often as in a usual run, however few the passes over the text are.
+            training = [*training * math.ceil(_USUAL_EPOCHS / (arguments.epochs or _USUAL_EPOCHS)), *labelled]
+        else:
+            training, development = training_and_development(labelled, development, None, arguments.seed)
+        assert development is not None
+        data = RunData(training, development, [*gold, *labelled], *_source_names(train_data, dev_data))
+        return fit(data, arguments, folder, report_to, push_to_hub, private)
 
 
 def _for_student(arguments: GanceTrainingArguments, records: list[Record], language: str) -> GanceTrainingArguments:
@@ -132,13 +128,9 @@ def _for_student(arguments: GanceTrainingArguments, records: list[Record], langu
     return replace(arguments, language=language, encoder=encoder, epochs=epochs, model_settings=model_settings)
 
 
-def _labelled(teacher: Extractor, records: list[Record], accelerator: Accelerator) -> list[Record]:
-    own, hidden = records[accelerator.process_index :: accelerator.num_processes], not accelerator.is_main_process
-    found = tqdm(teacher.extract(own), "Labelling", len(own), unit=" records", smoothing=0, disable=hidden)
-    return list(gather_object([_as_annotation(record) for record in found]))
-
-
-def _as_annotation(record: Record) -> Record:
-    """Scores are left out, or a change in rounding would keep a run from resuming."""
-    own = segmented_text(record)
-    return own | {key: [other_fields(item, "score") for item in record[key]] for key in ("entities", "relations")}
+def _source_names(train_data: Annotations | None, dev_data: Annotations | None) -> tuple[str, str]:
+    gold = _LABELLED if train_data is None else source_name(train_data)
+    return (
+        _LABELLED if train_data is None else f"{gold}, and {_LABELLED}",
+        gold if dev_data is None else source_name(dev_data),
+    )
