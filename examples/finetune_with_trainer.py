@@ -5,9 +5,9 @@ python examples/finetune_with_trainer.py examples/sample.jsonl my-model
 
 import argparse
 
-from transformers import Trainer, TrainingArguments
+from transformers import Trainer, TrainingArguments, pipeline
 
-from gance_hf import build_model, calibrate, load_annotations
+from gance_hf import build_model, calibrate, load_annotations, score
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("annotations")
@@ -19,13 +19,26 @@ args = parser.parse_args()
 
 data, held_out = load_annotations(args.annotations).train_test_split(0.1, seed=0).values()
 model, processor = build_model(data, encoder=args.encoder)
+extract = pipeline("joint-extraction", model=model, processor=processor)
+
+
+def f1_on_documents(_):
+    """The Trainer's own predictions are for windows, which may overlap. The pipeline always has the latest weights."""
+    return {f"{task}_f1": row["micro"]["f1"] for task, row in score(extract(held_out), held_out).items()}
+
 
 trainer = Trainer(
     model,
     TrainingArguments(
-        args.output_dir, num_train_epochs=args.epochs, learning_rate=args.learning_rate, save_strategy="no"
+        args.output_dir,
+        num_train_epochs=args.epochs,
+        learning_rate=args.learning_rate,
+        eval_strategy="epoch",
+        save_strategy="no",
     ),
     train_dataset=processor.training_examples(data, model.config),
+    eval_dataset=processor.training_examples(held_out, model.config),
+    compute_metrics=f1_on_documents,
     data_collator=processor.collate,
     processing_class=processor,
 )

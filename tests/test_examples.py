@@ -32,11 +32,12 @@ def test_predict(run_example, checkpoint):
 
 def test_finetune_with_trainer(run_example, backbone, tmp_path):
     data = write_jsonl(tmp_path / "train.jsonl", corpus(100))
-    run_example("finetune_with_trainer.py", data, tmp_path / "model", "--encoder", backbone, "--epochs", 1)
-    assert GanceForJointExtraction.from_pretrained(tmp_path / "model").config.relation_types == [
-        "lives_in",
-        "works_for",
-    ]
+    options = ["--encoder", backbone, "--epochs", 5, "--learning-rate", 3e-3]
+    trainer = run_example("finetune_with_trainer.py", data, tmp_path / "model", *options)[0]["trainer"]
+    f1 = [row["eval_entities_f1"] for row in trainer.state.log_history if "eval_loss" in row]
+    config = GanceForJointExtraction.from_pretrained(tmp_path / "model").config
+    assert config.relation_types == ["lives_in", "works_for"]
+    assert f1[0] < f1[-1] == pytest.approx(config.training_summary["scores"]["entities"]["micro"]["f1"])
 
 
 def test_the_sample_is_clean_and_lacks_the_demo_s_names(run_example, checkpoint, caplog):

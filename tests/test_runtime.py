@@ -6,7 +6,7 @@ import torch
 import transformers
 from torch import nn
 from toy import FAST, assert_same_result, corpus, triples
-from transformers import pipeline
+from transformers import Trainer, TrainingArguments, pipeline
 
 import gance_hf
 from gance_hf.extraction import precision_for
@@ -126,3 +126,20 @@ def test_packed_rows_come_in_few_lengths_and_waste_little():
     rounded = {tokens: tokens + packing._filler(tokens) for tokens in range(1, 1025)}
     assert len(set(rounded.values())) < 120
     assert all(tokens <= length <= 1.07 * tokens for tokens, length in rounded.items())
+
+
+def test_the_precision_that_a_trainer_left_on_a_model_does_not_reach_extraction(checkpoint, extract, tmp_path):
+    trained = pipeline("joint-extraction", model=checkpoint, precision="fp32")
+    arguments = TrainingArguments(tmp_path, bf16=True, use_cpu=True, max_steps=1, learning_rate=0, save_strategy="no")
+    examples = trained.processor.training_examples(corpus(8), trained.model.config)
+    Trainer(trained.model, arguments, trained.processor.collate, examples).train()
+    assert_same_result(trained("Nokia employs Euler in Ohio."), extract("Nokia employs Euler in Ohio."), 1e-6)
+
+
+@pytest.mark.parametrize("fused", [False, True])
+def test_a_pipeline_follows_a_model_that_is_trained_further(checkpoint, fused):
+    used, text = pipeline("joint-extraction", model=checkpoint, precision="bf16"), "Nokia employs Euler in Ohio."
+    before = used(text)
+    used.model(**used.processor.collate(used.processor.training_examples(corpus(8), used.model.config))).loss.backward()
+    torch.optim.AdamW(used.model.parameters(), 1e-2, fused=fused).step()
+    assert before != used(text) == pipeline(used.task, used.model, processor=used.processor, precision="bf16")(text)

@@ -20,6 +20,7 @@ from .loading import check_is_checkpoint, load_checkpoint, loading
 from .modeling_gance import GanceForJointExtraction
 from .precision import check_precision
 from .processing_gance import GanceProcessor
+from .weights import version
 
 TASK = "joint-extraction"
 
@@ -88,8 +89,7 @@ class JointExtractionPipeline(Pipeline):
 
     def _forward(self, records: Iterable[Record], precision: str = "auto", **options: Any) -> Iterator[Record]:
         # An extractor may hold a rounded copy of the weights, which is stale once they are moved or trained further.
-        versions = [(weights.data_ptr(), weights._version) for weights in self.model.parameters()]
-        state = (precision, versions, (self.model.config.training_summary or {}).get("int8"))
+        state = (precision, version(self.model), (self.model.config.training_summary or {}).get("int8"))
         if state != self._extractor_state:
             self._extractor, self._extractor_state = Extractor(self.model, self.processor, precision), state
         return self._extractor.extract(records, **options)

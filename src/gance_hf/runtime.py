@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
+from accelerate.utils import extract_model_from_parallel
 from torch import nn
 
 from .encoders.backbones import describes_transformer
@@ -28,6 +29,8 @@ class Runtime:
         self.precision = precision
         self.device = next(model.parameters()).device
         self.model: Any = copy.deepcopy(model, {id(weights): weights for weights in model.parameters()}).eval()
+        # A Trainer with mixed precision leaves its autocast on the model, and that would override `precision`.
+        extract_model_from_parallel(self.model, keep_fp32_wrapper=False)
         backbone = self.model.get_submodule(backbone_path) if backbone_path else None
         if backbone is not None and describes_transformer(backbone.config):
             if precision == "int8":

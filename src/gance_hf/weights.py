@@ -15,6 +15,15 @@ def fingerprint(module: nn.Module) -> str:
     return digest.hexdigest()[:16]
 
 
+def version(module: nn.Module) -> list[object]:
+    """Return what differs once weights are moved, loaded or trained. It is quicker than a fingerprint."""
+    # Fused optimisers, such as the Trainer's, do not count their writes, so each matrix also shows one of its values.
+    return [
+        (weights.data_ptr(), weights._version, weights.ndim == 2 and weights.data[0, 0].item())
+        for weights in module.parameters()
+    ]
+
+
 def make_weights_readable(folder: Path) -> None:
     """Give weights their config's permissions. safetensors ignores the umask, and lets only the owner read."""
     for weights in folder.glob("model*.safetensors"):
