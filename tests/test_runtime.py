@@ -143,3 +143,20 @@ def test_a_pipeline_follows_a_model_that_is_trained_further(checkpoint, fused):
     used.model(**used.processor.collate(used.processor.training_examples(corpus(8), used.model.config))).loss.backward()
     torch.optim.AdamW(used.model.parameters(), 1e-2, fused=fused).step()
     assert before != used(text) == pipeline(used.task, used.model, processor=used.processor, precision="bf16")(text)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_a_model_loaded_in_half_precision_extracts_and_stays_as_it_is(checkpoint, dtype, precision):
+    half = pipeline("joint-extraction", model=checkpoint, dtype=dtype, precision=precision)
+    assert triples(half("Kepler lives in Lima.")) == {("Kepler", "lives_in", "Lima")}
+    assert {weights.dtype for weights in half.model.parameters()} == {dtype}
+
+
+@needs_int8
+def test_compiling_and_the_caller_s_autocast_change_no_result(checkpoint):
+    plain, compiled = (pipeline("joint-extraction", model=checkpoint, precision="int8") for _ in range(2))
+    compiled.model = torch.compile(compiled.model, backend="eager")
+    with torch.autocast("cpu"):
+        found = compiled("Kepler lives in Lima.")
+    assert found == plain("Kepler lives in Lima.")

@@ -3,7 +3,7 @@
 import copy
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import torch
 from accelerate.utils import extract_model_from_parallel
@@ -28,13 +28,12 @@ class Runtime:
     def __init__(self, model: nn.Module, backbone_path: str | None, precision: str, subwords: Subwords) -> None:
         self.precision = precision
         self.device = next(model.parameters()).device
-        self.model: Any = copy.deepcopy(model, {id(weights): weights for weights in model.parameters()}).eval()
-        # A Trainer with mixed precision leaves its autocast on the model, and that would override `precision`.
-        extract_model_from_parallel(self.model, keep_fp32_wrapper=False)
+        self.model: Any = _plain_copy(model).eval()
         backbone = self.model.get_submodule(backbone_path) if backbone_path else None
         if backbone is not None and describes_transformer(backbone.config):
             if precision == "int8":
-                quantise(backbone, torch.tensor(subwords.probe()))
+                with torch.autocast(self.device.type, enabled=False):
+                    quantise(backbone, torch.tensor(subwords.probe()))
             elif precision == "bf16":
                 _cast_linears(backbone)
             pack_if_possible(backbone)
@@ -51,6 +50,16 @@ class Runtime:
         placed = {key: value.to(self.device) if torch.is_tensor(value) else value for key, value in inputs.items()}
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bf16"):
             return self.model(**placed)
+
+
+def _plain_copy(model: nn.Module) -> nn.Module:
+    """Return it in fp32, uncompiled, and without the autocast that a Trainer leaves on a model."""
+    shared = {
+        id(weights): weights if weights.dtype == torch.float32 else nn.Parameter(weights.float(), requires_grad=False)
+        for weights in model.parameters()
+    }
+    copied = copy.deepcopy(model, shared)
+    return cast(nn.Module, extract_model_from_parallel(copied, keep_fp32_wrapper=False, keep_torch_compile=False))
 
 
 def _cast_linears(model: nn.Module) -> None:

@@ -86,9 +86,10 @@ class FusedLinears:
 class Int8Linear(nn.Module):
     """Stands in for one of some `FusedLinears`."""
 
-    def __init__(self, fused: FusedLinears, place: int) -> None:
+    def __init__(self, fused: FusedLinears, place: int, weight: Tensor) -> None:
         super().__init__()
         self.fused, self.place = fused, place
+        self.weight = weight  # adapters such as LoRA's look up its dtype
 
     def forward(self, vectors: Tensor) -> Tensor:
         return self.fused.output(self.place, vectors)
@@ -113,7 +114,8 @@ def quantise(model: nn.Module, probe: Tensor) -> None:
         if linear not in replacements:
             group = readers[id(first_inputs[linear])]
             fused = FusedLinears(group, inputs[0])
-            replacements.update({member: Int8Linear(fused, place) for place, member in enumerate(group)})
+            for place, member in enumerate(group):
+                replacements[member] = Int8Linear(fused, place, member.weight)
         return replacements[linear](inputs[0])  # unlike the float output, this is the same on any number of threads
 
     _watch(model, probe, first_inputs, replace)
