@@ -88,8 +88,9 @@ def test_the_stock_trainer_trains_evaluates_and_saves(backbone, tmp_path):
     assert triples(record) == {("Kepler", "lives_in", "Lima")}
 
 
-def test_reordered_labels_give_the_same_results(checkpoint, extract):
-    model = GanceForJointExtraction.from_pretrained(checkpoint, **{key: names[::-1] for key, names in LABELS.items()})
+@pytest.mark.parametrize("loader", [GanceForJointExtraction, AutoModel])
+def test_reordered_labels_give_the_same_results(checkpoint, extract, loader):
+    model = loader.from_pretrained(checkpoint, **{key: names[::-1] for key, names in LABELS.items()})
     reordered = pipeline("joint-extraction", model=model, processor=extract.processor, precision="fp32")
     assert model.config.relation_types == ["works_for", "lives_in"]
     assert_same_result(reordered(TEXTS[2]), extract(TEXTS[2]))

@@ -136,7 +136,13 @@ class GanceConfig(NeverCopied, PreTrainedConfig):
                 f"{FORMAT_VERSION}; upgrade gance-hf"
             )
         # Format 1 only lacks `calibration` and `case_embedding`, whose defaults leave its results as they were.
-        return super().from_dict(config_dict | {"format_version": FORMAT_VERSION}, **kwargs)
+        config_dict = config_dict | {"format_version": FORMAT_VERSION}
+        if not kwargs.get("return_unused_kwargs"):
+            return super().from_dict(config_dict, **kwargs)
+        # `AutoModel` hands what is unused to the model, which moves its weights to fit the new labels.
+        labels = {key: kwargs.pop(key) for key in LABEL_FIELDS if key in kwargs}
+        config, unused = super().from_dict(config_dict, **kwargs)
+        return config, unused | labels
 
     def check_labels(self) -> None:
         """Raise unless the label fields agree with each other."""
