@@ -39,3 +39,10 @@ def test_a_row_gives_a_record_and_a_column_a_list(extract):
     frame = pd.DataFrame({"text": ["Euler lives in Oslo."], "source": ["Reuters"]})
     assert frame.apply(extract, axis=1).tolist() == extract(frame)
     assert extract(load_annotations(RECORDS)["text"]) == extract([record["text"] for record in RECORDS])
+
+
+@pytest.mark.parametrize("format", ["torch", "numpy", "pandas", "arrow"])
+def test_a_dataset_s_format_changes_nothing(extract, format):
+    formatted = load_annotations(RECORDS).with_format(format)
+    assert list(extract(formatted)) == extract(RECORDS)
+    assert score(formatted, RECORDS) == score(RECORDS, RECORDS)

@@ -6,7 +6,7 @@ import torch
 import transformers
 from torch import nn
 from toy import FAST, assert_same_result, corpus, triples
-from transformers import Trainer, TrainingArguments, pipeline
+from transformers import AutoModel, Trainer, TrainingArguments, pipeline
 
 import gance_hf
 from gance_hf.extraction import precision_for
@@ -147,10 +147,11 @@ def test_a_pipeline_follows_a_model_that_is_trained_further(checkpoint, fused):
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
-def test_a_model_loaded_in_half_precision_extracts_and_stays_as_it_is(checkpoint, dtype, precision):
+def test_a_model_loaded_in_half_precision_extracts_and_is_saved_as_it_is(checkpoint, dtype, precision, tmp_path):
     half = pipeline("joint-extraction", model=checkpoint, dtype=dtype, precision=precision)
     assert triples(half("Kepler lives in Lima.")) == {("Kepler", "lives_in", "Lima")}
-    assert {weights.dtype for weights in half.model.parameters()} == {dtype}
+    half.save_pretrained(tmp_path)
+    assert {weights.dtype for weights in AutoModel.from_pretrained(tmp_path).parameters()} == {dtype}
 
 
 @needs_int8

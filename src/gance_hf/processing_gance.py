@@ -90,6 +90,8 @@ class GanceProcessor(NeverCopied, ProcessorMixin):
         if folder.is_dir() and not (folder / PROCESSOR_NAME).exists():
             raise UsageError(_NO_PROCESSOR)
         kwargs["trust_remote_code"] = bool(kwargs.get("trust_remote_code"))  # or transformers asks on standard input
+        for key in ("dtype", "device_map"):  # `pipeline` passes the model's, which the tokenizer would try to save
+            kwargs.pop(key, None)
         processor = super().from_pretrained(pretrained_model_name_or_path, **kwargs)
         hub = {key: kwargs[key] for key in _HUB_OPTIONS if kwargs.get(key) is not None}
         processor.taggers = saved_taggers(processor._saved_taggers, pretrained_model_name_or_path, **hub)
