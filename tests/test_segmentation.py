@@ -64,6 +64,11 @@ def test_a_stray_quote_does_not_swallow_the_sentences_after_it():
     assert sentences(" ".join(parts)) == parts
 
 
+def test_a_title_that_is_a_question_ends_no_sentence():
+    parts = ["《你好吗？》是周杰伦演唱的歌曲。", "他很好。"]
+    assert sentences("".join(parts)) == parts
+
+
 def test_no_sentence_starts_inside_a_given_entity():
     record = {"text": "He saw Wow! The Musical. It rained."}
     assert segment(record, "en").sentence_starts == [0, 4, 7]

@@ -33,6 +33,7 @@ _QUOTE_OR_BRACKET = regex.compile(r"(?<!\w)['’]|['’](?!\w)|[[\p{Quotation_Ma
 _OPENING_MARKS = regex.compile(r"(?r)(?<=\s)[\p{Quotation_Mark}\p{Ps}`]+")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
 _LINE_BREAK = regex.compile(r"\r\n|[\r\n]")
+_END_OF_TITLE = "》"  # a question mark before it belongs to the title, and the sentence goes on
 _LONGEST_PLAUSIBLE_SENTENCE = 500
 _NARROWEST_PROSE = 30  # characters in a line, on average
 _MAX_TEXT_CHARACTERS = 10_000_000
@@ -182,4 +183,5 @@ def _item_starts(text: str, start: int, end: int) -> list[int]:
 def _sentencex_starts(paragraph: str, language: str) -> list[int]:
     """A stretch of punctuation alone, such as a closing quote, stays with the sentence before it."""
     later = sentencex.get_sentence_boundaries(language, paragraph)[1:]
-    return [0, *(sentence["start_index"] for sentence in later if _ALPHANUMERIC.search(sentence["text"]))]
+    starts = (sentence["start_index"] for sentence in later if _ALPHANUMERIC.search(sentence["text"]))
+    return [0, *(start for start in starts if paragraph[start - 1] != _END_OF_TITLE)]
