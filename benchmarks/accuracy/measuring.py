@@ -3,7 +3,6 @@
 import random
 
 from experiments.training import f1, trained
-from transformers import pipeline
 
 import gance_hf
 from gance_hf.evaluation.calibration import calibration_error, outcomes, reliability
@@ -37,15 +36,5 @@ def measure(run, work, data_dir):
         result["with ordinary text"] = f1(gance_hf.score(*mixed))
         if run.ordinary_text:  # scores hold for text like the development data
             found, test = mixed
-    if run.experiment == "conll04":
-        on_cpu = pipeline("joint-extraction", model=str(work / run.name), device="cpu")
-        found_on_cpu = on_cpu(test)
-        result["precision on a CPU"] = precision_for(on_cpu.model)
-        result["test on a CPU"] = f1(gance_hf.score(found_on_cpu, test))
-        result["calibration error on a CPU"] = calibration(found_on_cpu, test)["calibration error"]
-    return result | calibration(found, test)
-
-
-def calibration(found, test):
     bins = reliability(outcomes(compare(found, test), "relations_strict"))
-    return {"calibration error": round(calibration_error(bins), 4), "reliability": bins}
+    return result | {"calibration error": round(calibration_error(bins), 4), "reliability": bins}

@@ -44,7 +44,8 @@ def write_report(folder, page):
             [row(name, key, "false relations", "test", "with ordinary text") for name, key in ORDINARY.items()],
         ),
         "prose": table(["", "Runs", "Test"], [row(name, "conll04", key) for name, key in PROSE.items()]),
-        "runs": runs_table(results),
+        # Several experiments train on more or less of one benchmark, so each goes by its own name.
+        "runs": runs_table({name: [run | {"benchmark": name} for run in runs] for name, runs in results.items()}),
     }
     fill_page(page, tables)
 
