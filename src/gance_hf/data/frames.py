@@ -15,7 +15,7 @@ def is_table(source: Any) -> bool:
 def rows_of(source: Any) -> Any:
     """Return a table's rows, a `Dataset` as plain Python values, and anything else as it is."""
     if hasattr(source, "with_format") and getattr(source, "format", {}).get("type") not in (None, "custom"):
-        return source.with_format(None, source.format["columns"])
+        return source.with_format(None)
     if _is_frame(source):
         present = source.astype(object).where(source.notna(), None)
         return list(map(plain_row, present.to_dict("records")))
