@@ -9,7 +9,7 @@ from toy import FAST, assert_same_result, corpus, triples
 from transformers import AutoModel, Trainer, TrainingArguments, pipeline
 
 import gance_hf
-from gance_hf.extraction import precision_for
+from gance_hf.extraction import Extractor, precision_for
 from gance_hf.layers import int8, packing
 from gance_hf.layers.indexing import padded, padded_tokens, select_rows
 from gance_hf.precision import resolve_precision
@@ -152,6 +152,17 @@ def test_a_model_loaded_in_half_precision_extracts_and_is_saved_as_it_is(checkpo
     assert triples(half("Kepler lives in Lima.")) == {("Kepler", "lives_in", "Lima")}
     half.save_pretrained(tmp_path)
     assert {weights.dtype for weights in AutoModel.from_pretrained(tmp_path).parameters()} == {dtype}
+
+
+def test_a_model_loaded_in_bf16_shares_its_backbone_s_matrices_with_bf16_extraction(checkpoint):
+    half = pipeline("joint-extraction", model=checkpoint, dtype=torch.bfloat16)
+    copy = Extractor(half.model, half.processor, "bf16").runtime.model
+    original, used = (
+        {layer.weight.data_ptr() for layer in model.encoder.backbone.modules() if isinstance(layer, torch.nn.Linear)}
+        for model in (half.model, copy)
+    )
+    assert len(used) > 1
+    assert used == original
 
 
 @needs_int8

@@ -30,13 +30,12 @@ class Runtime:
         self.device = next(model.parameters()).device
         self.model: Any = _plain_copy(model).eval()
         backbone = self.model.get_submodule(backbone_path) if backbone_path else None
-        if backbone is not None and describes_transformer(backbone.config):
+        transformer = backbone if backbone is not None and describes_transformer(backbone.config) else None
+        _cast(self.model, in_bf16=transformer if precision == "bf16" else None)
+        if transformer is not None:
             if precision == "int8":
-                with torch.autocast(self.device.type, enabled=False):
-                    quantise(backbone, torch.tensor(subwords.probe()))
-            elif precision == "bf16":
-                _cast_linears(backbone)
-            pack_if_possible(backbone)
+                quantise(transformer, torch.tensor(subwords.probe()))
+            pack_if_possible(transformer)
         self.is_packed = is_packed(backbone)
 
     def batches(self, lengths: Sequence[int], limit: int) -> Iterator[tuple[list[int], int]]:
@@ -53,21 +52,19 @@ class Runtime:
 
 
 def _plain_copy(model: nn.Module) -> nn.Module:
-    """Return it in fp32, uncompiled, and without the autocast that a Trainer leaves on a model."""
-    shared = {
-        id(weights): weights if weights.dtype == torch.float32 else nn.Parameter(weights.float(), requires_grad=False)
-        for weights in model.parameters()
-    }
-    copied = copy.deepcopy(model, shared)
+    """Return it uncompiled, and without the autocast that a Trainer leaves on a model."""
+    copied = copy.deepcopy(model, {id(weights): weights for weights in model.parameters()})
     return cast(nn.Module, extract_model_from_parallel(copied, keep_fp32_wrapper=False, keep_torch_compile=False))
 
 
-def _cast_linears(model: nn.Module) -> None:
-    """Autocast would cast their weights for every batch."""
-    for linear in model.modules():
-        if isinstance(linear, nn.Linear):
-            for name, weights in list(linear.named_parameters()):
-                setattr(linear, name, nn.Parameter(weights.detach().bfloat16(), requires_grad=False))
+def _cast(model: nn.Module, in_bf16: nn.Module | None) -> None:
+    """Put all in fp32 but the linear layers of the part `in_bf16`, which autocast would cast for every batch."""
+    narrow = set() if in_bf16 is None else {module for module in in_bf16.modules() if isinstance(module, nn.Linear)}
+    for module in model.modules():
+        dtype = torch.bfloat16 if module in narrow else torch.float32
+        for name, weights in list(module.named_parameters(recurse=False)):
+            if weights.dtype != dtype:
+                setattr(module, name, nn.Parameter(weights.detach().to(dtype), requires_grad=False))
 
 
 def _sorted_batches(lengths: Sequence[int], budget: int) -> Iterator[tuple[list[int], int]]:

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from pathlib import Path
 
+import torch
 from torch import nn
 
 
@@ -18,10 +19,9 @@ def fingerprint(module: nn.Module) -> str:
 def version(module: nn.Module) -> list[object]:
     """Return what differs once weights are moved, loaded or trained. It is quicker than a fingerprint."""
     # Fused optimisers, such as the Trainer's, do not count their writes, so each matrix also shows one of its values.
-    return [
-        (weights.data_ptr(), weights._version, weights.ndim == 2 and weights.data[0, 0].item())
-        for weights in module.parameters()
-    ]
+    parameters = list(module.parameters())
+    corners = torch.stack([weights.data[0, 0] for weights in parameters if weights.ndim == 2])
+    return [corners.tolist(), *((weights.data_ptr(), weights._version) for weights in parameters)]
 
 
 def make_weights_readable(folder: Path) -> None:

@@ -96,6 +96,7 @@ class Int8Linear(nn.Module):
 
 
 @torch.no_grad()
+@torch.autocast("cpu", enabled=False)
 def quantise(model: nn.Module, probe: Tensor) -> None:
     """Replace the linear layers of `model`, each fitted to what reaches it when the model reads the ids `probe`."""
     names = {module: name for name, module in model.named_modules() if isinstance(module, nn.Linear)}
