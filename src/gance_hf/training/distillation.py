@@ -15,7 +15,7 @@ from ..data.segmentation import base_language, segment
 from ..data.unlabelled import Texts, read_test_sets, read_unlabelled
 from ..encoders.backbones import load_backbone
 from ..errors import UsageError
-from ..extraction import Extractor, model_identity
+from ..extraction import model_identity
 from ..hub import create_repository
 from ..loading import load_checkpoint, loading
 from .accelerator import training_accelerator
@@ -99,7 +99,7 @@ def distill(
                 until_saved.enter_context(labels.kept(model_identity(model, processor)))
                 if push_to_hub:
                     create_repository(push_to_hub, private or None)
-            labelled = labels.labelled(Extractor(model.to(accelerator.device), processor), accelerator)
+            labelled = labels.labelled(model, processor, accelerator)
         del model  # training needs the memory
 
         if gold:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import torch
 from accelerate import Accelerator
@@ -12,6 +13,8 @@ from ..data.fields import other_fields
 from ..data.files import json_line
 from ..data.record import Record, segmented_text
 from ..extraction import Extractor, chunks
+from ..modeling_gance import GanceForJointExtraction
+from ..processing_gance import GanceProcessor
 from ..staging import StagedOutput
 from .run_data import content_digest
 
@@ -33,7 +36,9 @@ class LabelFolder(StagedOutput):
             yield
             self.discard_work()
 
-    def labelled(self, teacher: Extractor, accelerator: Accelerator) -> list[Record]:
+    def labelled(
+        self, model: GanceForJointExtraction, processor: GanceProcessor, accelerator: Accelerator
+    ) -> list[Record]:
         """Return the records with their labels. The processes share out the chunks that have none yet."""
         parts = chunks(self.records, torch.device("cpu"))  # the same wherever a run goes on
         files = {self.work / f"{number}.json": chunk for number, chunk in enumerate(parts)}
@@ -41,16 +46,21 @@ class LabelFolder(StagedOutput):
         own = [
             file for file in list(files)[accelerator.process_index :: accelerator.num_processes] if not file.exists()
         ]
-        total, hidden = sum(len(files[file]) for file in own), not (own and accelerator.is_main_process)
-        with tqdm(desc="Labelling", total=total, unit=" records", smoothing=0, disable=hidden) as bar:
-            for file in own:
-                unfinished = self.scratch / file.name
-                unfinished.write_bytes(json_line([_as_annotation(found) for found in teacher.extract(files[file])]))
-                unfinished.replace(file)
-                bar.update(len(files[file]))
+        if own:
+            teacher = Extractor(model.to(accelerator.device), processor)
+            self._label(teacher, {file: files[file] for file in own}, hidden=not accelerator.is_main_process)
         accelerator.wait_for_everyone()
         with self.reading_work():
             return [record for file in files for record in json.loads(file.read_bytes())]
+
+    def _label(self, teacher: Extractor, files: dict[Path, list[Record]], hidden: bool) -> None:
+        total = sum(map(len, files.values()))
+        with tqdm(desc="Labelling", total=total, unit=" records", smoothing=0, disable=hidden) as bar:
+            for file, chunk in files.items():
+                unfinished = self.scratch / file.name
+                unfinished.write_bytes(json_line([_as_annotation(found) for found in teacher.extract(chunk)]))
+                unfinished.replace(file)
+                bar.update(len(chunk))
 
 
 def _as_annotation(record: Record) -> Record:
