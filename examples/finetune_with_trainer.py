@@ -5,7 +5,7 @@ python examples/finetune_with_trainer.py examples/sample.jsonl my-model
 
 import argparse
 
-from transformers import Trainer, TrainingArguments, pipeline
+from transformers import Trainer, TrainingArguments, pipeline, set_seed
 
 from gance_hf import build_model, calibrate, load_annotations, score
 
@@ -17,6 +17,7 @@ parser.add_argument("--epochs", type=int, default=10)
 parser.add_argument("--learning-rate", type=float, default=1e-4)
 args = parser.parse_args()
 
+set_seed(0)  # the Trainer seeds too late for the first weights of the heads
 data, held_out = load_annotations(args.annotations).train_test_split(0.1, seed=0).values()
 model, processor = build_model(data, encoder=args.encoder)
 extract = pipeline("joint-extraction", model=model, processor=processor)
