@@ -45,7 +45,7 @@ def write_report(folder, page):
         ),
         "prose": table(["", "Runs", "Test"], [row(name, "conll04", key) for name, key in PROSE.items()]),
         # Several experiments train on more or less of one benchmark, so each goes by its own name.
-        "runs": runs_table({name: [run | {"benchmark": name} for run in runs] for name, runs in results.items()}),
+        "runs": runs_table(results, "experiment"),
     }
     fill_page(page, tables)
 

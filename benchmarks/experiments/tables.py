@@ -14,7 +14,7 @@ def read_results(folder):
     results = defaultdict(list)
     for path in sorted(folder.glob("*.json")):
         experiment, *labels = path.stem.split(".")
-        results[experiment].append(json.loads(path.read_bytes()) | {"labels": labels})
+        results[experiment].append(json.loads(path.read_bytes()) | {"experiment": experiment, "labels": labels})
     return dict(results)
 
 
@@ -56,8 +56,8 @@ def what_ran(runs):
     return "; ".join(f"{kind}{'s' * (len(found) > 1)} {', '.join(sorted(found))}" for kind, found in numbers.items())
 
 
-def runs_table(results):
-    """One row for the runs that share data, backbone, epochs and hardware."""
+def runs_table(results, data_key="benchmark"):
+    """One row for the runs that share data, backbone, epochs and hardware. `data_key` of a run names its data."""
     minutes = defaultdict(list)
     for run in (run for runs in results.values() for run in runs):
         settings = run["settings"]
@@ -66,7 +66,7 @@ def runs_table(results):
         frozen = " (frozen)" * (settings["preset"] == "gance" and settings.get("freeze_backbone", True))
         key = (
             settings["preset"],
-            run["benchmark"],
+            run[data_key],
             model + frozen,
             settings["epochs"],
             f"{run['hardware']}, {precision}",
