@@ -64,7 +64,9 @@ def test_any_encoder_works_with_any_decoder(backbone, tagger, tmp_path, encoder,
 
 
 def test_the_cascade_learns_untyped_triples_and_finds_every_subject(backbone, tagger, tmp_path):
-    rows = [{"text": r["text"], "triple_list": sorted(triples(r))} for r in corpus(150, patterns=[TWO_SUBJECTS])]
+    rows = [{"text": r["text"], "triple_list": sorted(triples(r))} for r in corpus(170, patterns=[TWO_SUBJECTS])]
+    # Where one person is named twice, the closer mention would teach that the second subject lives in the place.
+    rows = [row for row in rows if len({subject for subject, _, _ in row["triple_list"]}) == 2]
     source = shutil.copytree(tagger, tmp_path / "tagger")
     command = ["train", write_jsonl(tmp_path / "triples.jsonl", rows), "--output", tmp_path / "model", "--epochs", 16]
     command += ["--preset", "cascade", "--encoder", backbone, "--tagger", source, "--batch-tokens", 96]

@@ -92,9 +92,29 @@ def test_the_metric_agrees_with_the_scorer(extract):
     assert metric.compute(symmetric_types=["lives_in"]) == score(predicted, gold, ["lives_in"])
 
 
-def test_the_threshold_separates_right_from_wrong():
+def chosen_threshold(*pairs):
+    """Each pair has the scores of a sentence's right relation and of its wrong one."""
     gold = annotated("[a|X] [b|X]", (0, 1, "r"))
-    scored = [{"head": 0, "tail": 1, "type": "r", "score": 0.96}, {"head": 1, "tail": 0, "type": "r", "score": 0.62}]
-    threshold, scores = choose_threshold([gold | {"relations": scored}], [gold], [])
+    found = [
+        gold | {"relations": [{"head": n, "tail": 1 - n, "type": "r", "score": pair[n]} for n in (0, 1)]}
+        for pair in pairs
+    ]
+    threshold, scores = choose_threshold(found, [gold] * len(pairs), [])
+    return threshold, scores["relations_strict"]["micro"]["f1"]
+
+
+def test_the_threshold_separates_right_from_wrong():
+    threshold, f1 = chosen_threshold(*[(0.96, 0.62)] * 100)
     assert 0.62 < threshold < 0.96
-    assert scores["relations_strict"]["micro"]["f1"] == 1
+    assert f1 == 1
+
+
+def test_one_mistake_in_a_small_set_does_not_move_the_threshold():
+    few = [(0.96, 0.62), *[(0.96, 0.0)] * 9]
+    assert chosen_threshold(*few)[0] == 0.4
+    assert chosen_threshold(*few * 10)[0] > 0.62
+
+
+def test_a_small_set_moves_the_threshold_for_a_clear_gain():
+    assert chosen_threshold((0.96, 0.0), *[(0.22, 0.0)] * 9) == (0.15, 1)
+    assert chosen_threshold((0.12, 0.0)) == (0.1, 1)

@@ -15,6 +15,7 @@ from gance_hf.data.segmentation import segment
 from gance_hf.training import backbone_choice
 from gance_hf.training.batching import BatchPlan
 from gance_hf.training.optimization import EmbeddingAdversary, build_optimizer
+from gance_hf.training.progress import Progress
 
 
 @pytest.fixture
@@ -206,3 +207,21 @@ def test_letter_case_reaches_a_model_whose_backbone_ignores_it(fit, backbone_of,
 def test_chinese_is_saved_as_chinese_unless_another_language_is_named():
     records = [{"text": "曹雪芹是清代的作家。"}]
     assert [backbone_choice.segmented(records, named)[0] for named in (None, "ja")] == ["zh", "ja"]
+
+
+@pytest.mark.parametrize(
+    ("gold", "f1", "kept"),
+    [
+        (400, [0.5, 0.7, 0.68], 2),
+        (25, [0.5, 0.7, 0.68], 3),
+        (25, [0.7, 0.4], 1),
+        (25, [0.7, 0.63, 0.56], 2),
+        (1, [0.7, 0.0], 1),
+    ],
+)
+def test_a_later_model_is_kept_unless_it_trails_the_best_by_more_than_chance(gold, f1, kept):
+    progress = Progress()
+    for value in f1:
+        progress.update += 1
+        progress.record({key: {"micro": {"f1": value, "gold": gold}} for key in ("entities", "relations_strict")}, True)
+    assert progress.best_update == kept

@@ -194,7 +194,7 @@ class TrainingLoop:
             self.plan.epochs,
             100 * f1["entities"],
             100 * f1["relations_strict"],
-            " (best so far)" if is_best else "",
+            " (kept)" if is_best else "",
         )
         if is_best:
             model.config.threshold = threshold
