@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# torch 2.13 and h5py have no builds for a later Python than this one.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test install
@@ -16,8 +17,8 @@ test: install
 
 install: .venv/installed
 
-.venv/installed: setup.cfg pyproject.toml
-	$(PYTHON) -m venv .venv
+.venv/installed: setup.cfg pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet torch==2.13.0
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@

@@ -6,7 +6,7 @@ import pytest
 from toy import corpus, parsed, triples, write_jsonl
 from transformers import pipeline
 
-from gance_hf import load_annotations
+from gance_hf import cli, load_annotations
 from gance_hf.data.texts import read_inputs
 
 
@@ -117,3 +117,12 @@ def test_fine_tuning_names_lost_types_and_hands_out_its_development_data(gance, 
     assert "lacks the checkpoint's types Company, works_for" in caplog.text
     summary = json.loads((tmp_path / "model" / "config.json").read_text())["training_summary"]
     assert json.loads(gance("evaluate", dev, "--model", tmp_path / "model", "--json")) == summary["scores"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [(["trian"], "train"), (["extract", "model", "a.txt", "--precision", "fp23"], "fp32")]
+)
+def test_a_mistyped_choice_gets_a_suggestion(typed, meant, capsys):
+    with pytest.raises(SystemExit):
+        cli.main(typed)
+    assert f"maybe you meant '{meant}'" in capsys.readouterr().err

@@ -54,13 +54,17 @@ def _plain(message: str) -> str:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="gance", description="Joint entity and relation extraction.")
+    parser = argparse.ArgumentParser(
+        prog="gance", description="Joint entity and relation extraction.", suggest_on_error=True
+    )
     parser.add_argument("--version", action="version", version=f"gance-hf {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in (found.name for found in pkgutil.iter_modules(commands.__path__) if not found.name.startswith("_")):
         module = importlib.import_module(f"{commands.__name__}.{name}")
         summary = module.__doc__
-        command = subparsers.add_parser(name, help=summary, description=summary, argument_default=argparse.SUPPRESS)
+        command = subparsers.add_parser(
+            name, help=summary, description=summary, argument_default=argparse.SUPPRESS, suggest_on_error=True
+        )
         command.set_defaults(command=module.run)
         module.add_options(command)
     return parser

@@ -42,7 +42,7 @@ class FeatureCache:
 def _read(path: Path) -> Tensor | None:
     try:
         return torch.from_numpy(np.load(path))
-    except (FileNotFoundError, EOFError, ValueError):  # a power cut can leave a file short
+    except FileNotFoundError, EOFError, ValueError:  # a power cut can leave a file short
         return None
 
 

@@ -4,8 +4,8 @@ import atexit
 import os
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
-from itertools import islice
-from typing import Any, TypeVar
+from itertools import batched
+from typing import Any
 
 import torch
 from accelerate import PartialState
@@ -13,9 +13,6 @@ from torch import distributed
 
 from .errors import GanceError, UsageError
 from .precision import may_use_accelerator
-
-ItemT = TypeVar("ItemT")
-ResultT = TypeVar("ResultT")
 
 _PATIENCE = timedelta(days=7)  # the others wait while the main process checks a corpus, or a pipe is idle
 _SET_BY_LAUNCHERS = ("LOCAL_RANK", "ACCELERATE_USE_CPU")
@@ -46,13 +43,12 @@ class Processes:
         if any(other != value for other in values):
             raise UsageError(f"these {self.count} processes share one run, and so need the same {what}")
 
-    def map(self, work: Callable[[ItemT], ResultT], items: Iterable[ItemT]) -> Iterator[ResultT]:
+    def map[ItemT, ResultT](self, work: Callable[[ItemT], ResultT], items: Iterable[ItemT]) -> Iterator[ResultT]:
         """Yield the result of each item, in order. In each round, every process takes one item."""
         if self.count == 1:
             yield from map(work, items)
             return
-        items = iter(items)
-        while taken := list(islice(items, self.count)):
+        for taken in batched(items, self.count, strict=False):
             results: list[Any] = [None] * self.count
             self._share([*taken, *results[len(taken) :]])
             _exchange(distributed.gather_object, work(taken[0]), results)

@@ -13,7 +13,7 @@ from .data.segmentation import Segmentation
 from .data.windows import cut_windows
 from .remote_code import NO_FOREIGN_CODE
 
-Example = dict[str, Any]
+type Example = dict[str, Any]
 """One window, as lists under the names of the model's arguments."""
 
 _MAX_WORD_TOKENS, _MAX_WORD_CHARACTERS = 32, 4096

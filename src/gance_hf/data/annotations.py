@@ -18,7 +18,7 @@ from .record import Record, checked_record
 
 logger = logging.getLogger(__name__)
 
-Annotations = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
+type Annotations = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 """A file, a folder, a `datasets.Dataset`, a DataFrame, or any other rows."""
 
 _LABEL_LIST = re.compile(r"(^|[_.-])(types|rel2id|schemas?)\.json$")

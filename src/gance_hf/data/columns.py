@@ -40,7 +40,7 @@ def _column(key: str, records: list[Record]) -> tuple[list[Any], Any]:
         return values, FEATURES[key]
     try:
         return values, Features.from_arrow_schema(pa.schema({key: pa.array(values).type}))[key]
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         return [None if value is None else json.dumps(value) for value in values], Json()
     except UnicodeEncodeError as error:
         half = error.object[error.start]

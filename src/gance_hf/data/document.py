@@ -9,10 +9,10 @@ from .record import Record, Span
 from .segmentation import Segmentation
 from .windows import deciding_window, windows_holding
 
-Labelled = tuple[int, int, str]
+type Labelled = tuple[int, int, str]
 """An entity as (first word, end word, type), or a relation as (head, tail, type)."""
 
-Link = tuple[Labelled, Labelled, str]
+type Link = tuple[Labelled, Labelled, str]
 """A relation as (head entity, tail entity, type)."""
 
 

@@ -5,11 +5,9 @@ import reprlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import DataError
-
-ItemT = TypeVar("ItemT")
 
 
 @contextmanager
@@ -36,7 +34,7 @@ def field(row: Any, key: str, kind: type) -> Any:
     raise DataError(f'"{key}" must be {expected}, found {reprlib.repr(value)}')
 
 
-def each(row: Mapping[str, Any], key: str, read: Callable[[Any], ItemT]) -> list[ItemT]:
+def each[ItemT](row: Mapping[str, Any], key: str, read: Callable[[Any], ItemT]) -> list[ItemT]:
     """Apply `read` to each item of the list `row[key]`. An error names the item."""
     items = []
     for index, item in enumerate(field(row, key, list)):

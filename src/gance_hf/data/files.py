@@ -133,7 +133,7 @@ def _parsing(path: Path, first_line: int, hint: str = "") -> Iterator[None]:
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise DataError(f"{path}, line {line}: invalid JSON at column {error.colno} ({error.msg}){hint}") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise DataError(f"{path}, line {first_line}: the JSON nests too deeply or has too long a number") from None
 
 

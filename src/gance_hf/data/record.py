@@ -11,8 +11,8 @@ from ..errors import DataError
 from .changes import Changes
 from .fields import each, field
 
-Record = dict[str, Any]
-Span = tuple[int, int]
+type Record = dict[str, Any]
+type Span = tuple[int, int]
 
 UNTYPED = "Entity"
 

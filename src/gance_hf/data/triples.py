@@ -11,7 +11,7 @@ from .changes import Changes
 from .record import UNTYPED, Record, Span, means_no_relation, mention
 from .segmentation import split_words
 
-Triple = tuple[str, str, str]
+type Triple = tuple[str, str, str]
 """Subject, relation type and object."""
 
 TRIPLE_KEYS = ("subject", "relation", "object")

@@ -18,7 +18,7 @@ from .texts import checked_input, input_files, read_inputs
 
 logger = logging.getLogger(__name__)
 
-Texts = str | os.PathLike[str] | Iterable[Any]
+type Texts = str | os.PathLike[str] | Iterable[Any]
 """A file or folder, a list of `Path`s, or strings and rows as the pipeline takes them."""
 
 

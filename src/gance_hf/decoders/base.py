@@ -6,13 +6,13 @@ from typing import ClassVar, NamedTuple
 
 from torch import Tensor, nn
 
-Entity = tuple[int, int, int]
+type Entity = tuple[int, int, int]
 """First word, end word (exclusive) and type, within a window."""
 
-Relation = tuple[int, int, int]
+type Relation = tuple[int, int, int]
 """Head and tail, as indices of the window's entities, and type."""
 
-Prediction = tuple[dict[Entity, float], dict[Relation, float]]
+type Prediction = tuple[dict[Entity, float], dict[Relation, float]]
 """One window's entities and relations, with their scores."""
 
 

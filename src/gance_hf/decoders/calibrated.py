@@ -1,15 +1,12 @@
 """Decode with calibrated scores. A decoder itself knows only raw ones."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
 from torch import Tensor
 
 from ..evaluation.calibration import Scaling
 from .base import Decoder, Entity, Prediction
-
-KeyT = TypeVar("KeyT")
 
 _SLACK = 1 - 1e-5
 
@@ -33,7 +30,7 @@ def decode_calibrated(
     ]
 
 
-def _scaled(items: dict[KeyT, float], scaling: Scaling | None, threshold: float = 0.0) -> dict[KeyT, float]:
+def _scaled[KeyT](items: dict[KeyT, float], scaling: Scaling | None, threshold: float = 0.0) -> dict[KeyT, float]:
     if scaling is None:
         return items
     scores = np.array([scaling.applied(raw) for raw in items.values()], np.float32).tolist()

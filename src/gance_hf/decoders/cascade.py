@@ -16,10 +16,10 @@ from .base import Decoder, Entity, Gold, Prediction
 from .rules import RelationRules
 from .span_pointer import PointedSpan, SpanPointer, given_spans, pointed_spans, pointer_loss
 
-Place = tuple[int, int, int]
+type Place = tuple[int, int, int]
 """Window, first word and end word (exclusive)."""
 
-SpanTriple = tuple[Place, Place, int]
+type SpanTriple = tuple[Place, Place, int]
 """Subject, object and relation type."""
 
 _SUBJECTS_AT_ONCE = 64

@@ -10,7 +10,7 @@ from ..layers.classifier import SparseClassifier, flag_loss
 from ..layers.indexing import PADDING, select_rows
 from ..layers.recurrent import BiRnn
 
-PointedSpan = tuple[int, int, int, int]
+type PointedSpan = tuple[int, int, int, int]
 """Row, first word, end word (exclusive) and kind."""
 
 FLAG_THRESHOLD = 0.3

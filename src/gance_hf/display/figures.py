@@ -10,7 +10,7 @@ from .markup import visible
 
 _CONTEXT = 80  # characters on each side of a mistake
 
-Marked = tuple[Judged, str | None]
+type Marked = tuple[Judged, str | None]
 """An item and its status: "right", "missed", "spurious", or none where there is no gold."""
 
 

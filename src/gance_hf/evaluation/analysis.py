@@ -15,7 +15,7 @@ DISTANCES = {"0": 0, "1–2": 2, "3–5": 5, "6–10": 10, "11–20": 20, "21–
 UNPLACED = "not in the text"
 _TASK = "relations_strict"
 
-Measures = dict[str, float]
+type Measures = dict[str, float]
 
 
 def scores_by_distance(comparisons: Iterable[Comparison]) -> dict[str, Measures]:

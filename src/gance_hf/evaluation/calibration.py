@@ -10,7 +10,7 @@ import numpy as np
 
 from .comparison import Comparison, distinct
 
-Outcome = tuple[float, bool]
+type Outcome = tuple[float, bool]
 """A prediction's score, and whether it is right."""
 
 LEAST_FITTED_SCORE = 0.01

@@ -30,7 +30,7 @@ KINDS = {
 }
 """For each task, the kinds and what they mean. Where items could pair in several ways, the earlier kind wins."""
 
-SpanOrName = Span | str
+type SpanOrName = Span | str
 """An entity's span, or its name where the gold is scored by strings."""
 
 
@@ -111,7 +111,7 @@ def _pair_kind(comparison: Comparison, gold: Judged, predicted: Judged) -> str |
         return "Spelt differently" if comparison.by_strings else "Wrong entity type"
     if wanted == found[::-1]:
         return "Reversed direction"
-    return "Wrong entity boundary" if any(all(map(_overlap, wanted, order)) for order in orders) else None
+    return "Wrong entity boundary" if any(all(map(_overlap, wanted, order, strict=True)) for order in orders) else None
 
 
 def _place(comparison: Comparison, entity: Record) -> SpanOrName:

@@ -14,8 +14,8 @@ from ..errors import DataError
 
 logger = logging.getLogger(__name__)
 
-Item = tuple[Any, ...]
-Scores = dict[str, dict[str, Any]]
+type Item = tuple[Any, ...]
+type Scores = dict[str, dict[str, Any]]
 
 TASKS = {
     "entities": "Entities",

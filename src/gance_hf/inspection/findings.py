@@ -15,7 +15,7 @@ from .counts import KINDS, type_pair
 from .examples import as_triple, describe_item, describe_triple, quoted, record_name
 from .plan import Plan, Split
 
-Cases = Iterator[tuple[str, str]]
+type Cases = Iterator[tuple[str, str]]
 
 _NEARLY_ALL = 0.95
 _SHORT_RECORD_SENTENCES = 2

@@ -16,7 +16,7 @@ _SHOWN_CASES = 3
 _COLUMN_WIDTH = 10
 _LINE_WIDTH = 100
 
-Splits = dict[str, dict[str, Any]]
+type Splits = dict[str, dict[str, Any]]
 
 
 def format_report(report: dict[str, Any]) -> str:

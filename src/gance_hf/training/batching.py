@@ -9,7 +9,7 @@ _MAX_EPOCHS = 100
 _FULL_EPOCH = 50
 _LENGTH_JITTER = 0.1
 
-Batch = list[int]
+type Batch = list[int]
 
 
 class BatchPlan:

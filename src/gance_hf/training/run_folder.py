@@ -116,5 +116,5 @@ class RunFolder(StagedOutput):
 def _is_checkpoint(folder: Path) -> bool:
     try:
         return bool(json.loads((folder / "config.json").read_bytes())["model_type"] == GanceConfig.model_type)
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return False

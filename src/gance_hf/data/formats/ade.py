@@ -13,7 +13,7 @@ from ..record import Record
 _ROW = re.compile(r"(\d+)\|(.+)\|([^|]+)\|(\d+)\|\d+\|([^|]+)\|(\d+)\|\d+")
 _EFFECT, _DRUG = "Adverse-Effect", "Drug"
 
-_Mention = tuple[str, int, str]
+type _Mention = tuple[str, int, str]
 """A string, its offset in the abstract, and its type."""
 
 

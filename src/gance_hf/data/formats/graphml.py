@@ -15,7 +15,7 @@ from .evidence import count_left_out, evidence_spans
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
-_Node = tuple[str, str]
+type _Node = tuple[str, str]
 """A name and its entity type."""
 
 

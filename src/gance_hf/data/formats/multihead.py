@@ -63,7 +63,7 @@ def _columns(line: str) -> tuple[str, str, list[tuple[str, int]]]:
     try:
         _, token, tag, names, tails = line.rstrip().split("\t")
         links = list(zip(ast.literal_eval(names), map(int, ast.literal_eval(tails)), strict=True))
-    except (ValueError, SyntaxError, TypeError):
+    except ValueError, SyntaxError, TypeError:
         raise DataError("expected index, token, tag, and two lists of equal length, separated by tabs") from None
     if tag != "O" and not tag.startswith(("B-", "I-")):
         raise DataError(f"{tag!r} is not a BIO tag")

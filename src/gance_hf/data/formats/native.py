@@ -14,7 +14,7 @@ def recognises(row: Mapping[str, Any]) -> bool:
     """
     try:
         quotes = [(row["text"][entity["start"] : entity["end"]], entity.get("text")) for entity in row["entities"]]
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         return False
     if any("labels" in entity for entity in row["entities"]):
         return False  # Label Studio's JSON-MIN, with a tag named "entities"

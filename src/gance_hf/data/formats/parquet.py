@@ -5,7 +5,7 @@ import pickle
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -71,9 +71,9 @@ def write(records: Iterable[Record], path: Path, changes: Changes) -> None:
 
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         parts: list[Path] = []
-        records, types = iter(records), defaultdict(list)
-        while batch := list(islice(records, _BATCH_RECORDS)):
-            batch = [_encodable(record, changes) for record in batch]
+        types = defaultdict(list)
+        for taken in batched(records, _BATCH_RECORDS, strict=False):
+            batch = [_encodable(record, changes) for record in taken]
             parts.append(Path(folder, str(len(parts))))
             parts[-1].write_bytes(pickle.dumps(batch))
             for column in as_dataset(batch).data.schema:

@@ -22,7 +22,7 @@ _WRITTEN_COLUMNS = (
 )
 _EXCEL_CELL_CHARACTERS = 32_767
 _NEARBY = 100  # evidence texts to look through; rows without an id all count as one document
-_Row = tuple[str, dict[str, str]]
+type _Row = tuple[str, dict[str, str]]
 
 FORMULA = re.compile(r"'*[\s\x00-\x1f]*[=+\-@＝＋－＠]|'*[\t\r\n]")
 """The start of a cell that is written with an apostrophe before it, so that spreadsheets do not run it."""
