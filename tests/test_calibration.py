@@ -24,13 +24,17 @@ def test_a_scaling_cures_overconfidence_on_new_outcomes():
     assert calibration_error(reliability((scaling.applied(raw), right) for raw, right in new)) < 0.03
 
 
-def test_a_few_outcomes_move_scores_little_and_useless_ones_not_at_all():
+def test_a_few_outcomes_move_scores_little():
     scaling = fit_scaling([(0.99, True), (0.95, True), (1.0, True)])
     assert [scaling.applied(raw) for raw in (0.01, 0.5, 0.99)] == pytest.approx([0.01, 0.5, 0.99], abs=0.03)
     assert fit_scaling([(0.999, True)] * 7 + [(0.999, False)] * 3).undone(0.5) < 0.75
     assert fit_scaling([]) is None
     assert fit_scaling([(0.9, False)] * 50) is None
-    assert fit_scaling([(0.9, False), (0.1, True)] * 500) is None
+
+
+def test_scores_that_tell_nothing_fall_to_the_share_that_is_right():
+    scaling = fit_scaling([(0.999, False), (0.99, True), (0.98, False), (0.97, True), (0.96, False)] * 200)
+    assert 0.3 < scaling.applied(0.96) < 0.4 < scaling.applied(0.999) < 0.5
 
 
 @given(st.floats(1e-9, 1), st.floats(0.1, 2), st.floats(-4, 4))

@@ -56,17 +56,25 @@ def outcomes(comparisons: Iterable[Comparison], task: str) -> list[Outcome]:
 
 
 def fit_scaling(observed: Sequence[Outcome]) -> Scaling | None:
-    """Return the likeliest scaling, or `None` if nothing is right or higher scores are no better."""
+    """Return the likeliest scaling, or `None` if nothing is right."""
     right = np.array([is_right for _, is_right in observed], float)
     if not right.any():
         return None
     inputs = np.array([(_log_odds(score / _CEILING), 1.0) for score, _ in observed])
-    line = np.zeros(2)
+    scaling = _likeliest(inputs, right)
+    # Where higher scores are no better, they keep their order, and all lie near the share that is right.
+    return scaling if scaling.slope >= _LEAST_SLOPE else _likeliest(inputs, right, _LEAST_SLOPE)
+
+
+def _likeliest(inputs: np.ndarray, right: np.ndarray, slope: float | None = None) -> Scaling:
+    """Fit the bias by Newton's method, and the slope unless it is given."""
+    line, free = np.array([slope or 0.0, 0.0]), slice(0 if slope is None else 1, None)
     for _ in range(_NEWTON_STEPS):
         scores = (1 + np.tanh(inputs @ line / 2)) / 2
         gradient = inputs.T @ (scores - right) + _PRIOR_PRECISION @ (line - (1, 0))
-        line -= np.linalg.solve((inputs.T * scores * (1 - scores)) @ inputs + _PRIOR_PRECISION, gradient)
-    return Scaling(*line.round(4).tolist()) if line[0] >= _LEAST_SLOPE else None
+        curvature = (inputs.T * scores * (1 - scores)) @ inputs + _PRIOR_PRECISION
+        line[free] -= np.linalg.solve(curvature[free, free], gradient[free])
+    return Scaling(*line.round(4).tolist())
 
 
 def reliability(observed: Iterable[Outcome]) -> list[Bin]:
