@@ -25,7 +25,9 @@ def runs(full=False):
         yield from (Run(f"conll04-{size}", "conll04", seed=seed, sentences=size) for size in LEARNING_CURVE)
         yield Run("conll04-ordinary", "conll04", seed=seed, ordinary_text=True)
         yield from (Run(name, name, seed=seed) for name in ("scierc", "webnlg"))
-    yield from (Run("ade", "ade", fold=fold) for fold in range(10 if full else 3))
+    for fold in range(10 if full else 3):
+        yield Run("ade", "ade", fold=fold)
+        yield Run("ade-small", "ade", {"encoder": SMALL_BACKBONE}, fold=fold)
     for seed in seeds:
-        yield Run("conll04-small", "conll04", {"encoder": SMALL_BACKBONE}, seed)
+        yield from (Run(f"{name}-small", name, {"encoder": SMALL_BACKBONE}, seed) for name in ("conll04", "webnlg"))
         yield Run("conll04-large", "conll04", {"encoder": LARGE_BACKBONE}, seed)

@@ -10,8 +10,10 @@ BENCHMARKS = {
     "CoNLL04, MiniLM-L6": ("conll04-small", "test", ""),
     "CoNLL04, RoBERTa-large": ("conll04-large", "test", "ReLiK-Large 78.1"),
     "ADE, test as macro F1": ("ade", "test, macro", "SpERT 78.84, PFN 80.0, GANCE 81.34"),
+    "ADE, likewise, MiniLM-L6": ("ade-small", "test, macro", ""),
     "SciERC": ("scierc", "test", "PFN 38.4, on SciBERT"),
     "WebNLG, whole spans": ("webnlg", "test", "TPLinker 86.7, OneRel 91.0, IPED 93.3"),
+    "WebNLG, whole spans, MiniLM-L6": ("webnlg-small", "test", ""),
 }
 CURVE = {**{str(size): f"conll04-{size}" for size in LEARNING_CURVE}, "922": "conll04"}
 ORDINARY = {"Only sentences with relations": "conll04", "Also sentences without": "conll04-ordinary"}
