@@ -164,6 +164,15 @@ def test_a_pipeline_follows_its_model_s_weights(checkpoint):
     assert triples(extract(SENTENCE)) != {TRIPLE}
 
 
+def test_a_pipeline_follows_its_processor_s_windows(checkpoint):
+    extract = pipeline("joint-extraction", model=checkpoint)
+    text = f"{SENTENCE} {SENTENCE}"
+    within_sentences = extract(text)
+    extract.processor.window_sentences = 2
+    fresh = pipeline("joint-extraction", model=checkpoint, processor=extract.processor)
+    assert extract(text) == fresh(text) != within_sentences
+
+
 @pytest.mark.parametrize(
     ("inputs", "options", "error", "message"),
     [

@@ -88,8 +88,9 @@ class JointExtractionPipeline(Pipeline):
             return checked_input(item, self.model.config.entity_types if given_entities else None)
 
     def _forward(self, records: Iterable[Record], precision: str = "auto", **options: Any) -> Iterator[Record]:
-        # An extractor may hold a rounded copy of the weights, which is stale once they are moved or trained further.
-        state = (precision, version(self.model), (self.model.config.training_summary or {}).get("int8"))
+        # An extractor holds a copy of the processor, and may hold a rounded one of the weights. Either can go stale.
+        reading = (self.processor.language, self.processor.window_sentences, self.processor.window_tokens)
+        state = (precision, reading, version(self.model), (self.model.config.training_summary or {}).get("int8"))
         if state != self._extractor_state:
             self._extractor, self._extractor_state = Extractor(self.model, self.processor, precision), state
         return self._extractor.extract(records, **options)
