@@ -40,6 +40,14 @@ def test_reach_ignores_strays_but_not_a_habit():
     assert reach([annotated("No relation. None at all.")]) == 1
 
 
+@pytest.mark.parametrize(("within", "crossing", "expected"), [(980, 20, 1), (2940, 60, 2), (6940, 60, 1)])
+def test_on_much_data_reach_gives_up_at_most_one_relation_in_a_hundred(within, crossing, expected):
+    records = [annotated("[Euler|Person] lives in [Oslo|Place].", (0, 1, "lives_in")), CROSSING]
+    one, two = (segment(record, "en") for record in records)
+    records = records[:1] * within + records[1:] * crossing
+    assert infer_reach(records, [one] * within + [two] * crossing) == expected
+
+
 def test_development_is_split_off_by_document():
     records = corpus(300)
     training, development = split_off_development(records, seed=0)

@@ -1,5 +1,6 @@
 """Read off annotated records what a model must be able to say."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -11,7 +12,8 @@ MAX_ENTITY_LAYERS = 4
 _DEEPEST_TOLD_APART = 16
 _MIN_MIRRORED_RELATIONS = 6
 _MIN_MIRRORED_SHARE = 0.9
-_STRAY_SHARE = 0.03
+# (share, most): strays are too few to learn from, or too rare to be worth longer windows on every text.
+_STRAY_LIMITS = ((0.1, 3), (0.03, 50), (0.01, math.inf))
 
 
 def infer_labels(records: list[Record], symmetric_types: Iterable[str] = ()) -> dict[str, Any]:
@@ -77,7 +79,7 @@ def infer_reach(records: list[Record], segmentations: list[Segmentation]) -> int
 
 
 def _largest_but_strays(values: list[int]) -> int:
-    strays = max(int(_STRAY_SHARE * len(values)), min(3, len(values) // 10))
+    strays = max(int(min(share * len(values), most)) for share, most in _STRAY_LIMITS)
     return sorted(values)[-1 - strays] if values else 0
 
 
