@@ -5,6 +5,7 @@ import tempfile
 # Set before the libraries read them: tests use no network and no cache of the user's, and tiny models want one thread.
 _HOME = tempfile.TemporaryDirectory()
 os.environ.update(HF_HOME=_HOME.name, HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1")
+os.environ.pop("HF_HUB_ETAG_TIMEOUT", None)  # set for a slow mirror, it can overflow httpcore2's wait for a socket
 os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")  # set it to run the tests on a GPU
 
 import pytest  # noqa: E402
