@@ -30,4 +30,5 @@ def runs(full=False):
         yield Run("ade-small", "ade", {"encoder": SMALL_BACKBONE}, fold=fold)
     for seed in seeds:
         yield from (Run(f"{name}-small", name, {"encoder": SMALL_BACKBONE}, seed) for name in ("conll04", "webnlg"))
+        yield Run("webnlg-short", "webnlg", {"epochs": 5}, seed)
         yield Run("conll04-large", "conll04", {"encoder": LARGE_BACKBONE}, seed)

@@ -13,6 +13,7 @@ BENCHMARKS = {
     "ADE, likewise, MiniLM-L6": ("ade-small", "test, macro", ""),
     "SciERC": ("scierc", "test", "PFN 38.4, on SciBERT"),
     "WebNLG, whole spans": ("webnlg", "test", "TPLinker 86.7, OneRel 91.0, IPED 93.3"),
+    "WebNLG, whole spans, 5 epochs of 12": ("webnlg-short", "test", ""),
     "WebNLG, whole spans, MiniLM-L6": ("webnlg-small", "test", ""),
 }
 CURVE = {**{str(size): f"conll04-{size}" for size in LEARNING_CURVE}, "922": "conll04"}
