@@ -1,4 +1,4 @@
-"""The runs behind the default model's results. All but the backbone is left to `train`."""
+"""The runs behind the default model's results. All but the backbone, and a short run's epochs, is left to `train`."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ from experiments.training import SMALL_BACKBONE, Training
 
 LEARNING_CURVE = (50, 100, 300)
 LARGE_BACKBONE = "FacebookAI/roberta-large"
+SHORT_EPOCHS = 5
 
 
 @dataclass(frozen=True)
@@ -30,5 +31,6 @@ def runs(full=False):
         yield Run("ade-small", "ade", {"encoder": SMALL_BACKBONE}, fold=fold)
     for seed in seeds:
         yield from (Run(f"{name}-small", name, {"encoder": SMALL_BACKBONE}, seed) for name in ("conll04", "webnlg"))
-        yield Run("webnlg-short", "webnlg", {"epochs": 5}, seed)
+        yield Run("webnlg-short", "webnlg", {"epochs": SHORT_EPOCHS}, seed)
+        yield Run("conll04-large-short", "conll04", {"encoder": LARGE_BACKBONE, "epochs": SHORT_EPOCHS}, seed)
         yield Run("conll04-large", "conll04", {"encoder": LARGE_BACKBONE}, seed)

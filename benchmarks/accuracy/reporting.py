@@ -9,6 +9,7 @@ BENCHMARKS = {
     "CoNLL04": ("conll04", "test", "SpERT 71.5 (trained on dev too), GANCE 73.59"),
     "CoNLL04, MiniLM-L6": ("conll04-small", "test", ""),
     "CoNLL04, RoBERTa-large": ("conll04-large", "test", "ReLiK-Large 78.1"),
+    "CoNLL04, RoBERTa-large, 5 epochs of 12": ("conll04-large-short", "test", ""),
     "ADE, test as macro F1": ("ade", "test, macro", "SpERT 78.84, PFN 80.0, GANCE 81.34"),
     "ADE, likewise, MiniLM-L6": ("ade-small", "test, macro", ""),
     "SciERC": ("scierc", "test", "PFN 38.4, on SciBERT"),
