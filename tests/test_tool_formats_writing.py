@@ -46,6 +46,7 @@ def in_order(records):
 @every_tool
 @given(st.lists(records(), max_size=2))
 @example([annotated("\ufeffa[a|X]aa"), annotated("😀a[a|X]aa"), annotated("[a\r\n \r\nb|X]\nb"), annotated("")])
+@example([{"title": "ab"} | annotated("[a|X]b"), {"title": "c"} | annotated("no spans")])
 def test_what_is_written_reads_back(tool, records):
     records = [*records, *corpus(1)]
     with tempfile.TemporaryDirectory() as folder:

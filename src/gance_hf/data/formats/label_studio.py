@@ -39,15 +39,21 @@ def version(row: Mapping[str, Any]) -> tuple[Hashable, tuple[float, ...]] | None
 def with_shown_field(rows: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
     """Note in each task which field held the first task's spans, since a task without spans cannot tell."""
     for _, row in rows:
-        if isinstance(row, Mapping) and isinstance(data := row.get("data"), Mapping):
+        if isinstance(row, Mapping) and isinstance(row.get("data"), Mapping):
             with suppress(DataError):  # it is raised again, with its place, when the task's turn comes
-                if (record := to_record(row, Changes())) and record["entities"]:
-                    shown = {_SHOWN: next(key for key in data if data[key] == record["text"])}
+                if (read := _read_task(row, Changes())) and read[1]["entities"]:
+                    shown = {_SHOWN: read[0]}
                     return [(place, {**task, **shown} if isinstance(task, Mapping) else task) for place, task in rows]
     return rows
 
 
 def to_record(row: Mapping[str, Any], changes: Changes) -> Record | None:
+    read = _read_task(row, changes)
+    return read[1] if read else None
+
+
+def _read_task(row: Mapping[str, Any], changes: Changes) -> tuple[str, Record] | None:
+    """Return the field that held the task's text, and its record."""
     if _is_minimal(row):
         return _minimal_record(row, changes)
     data = object_field(row, "data")
@@ -55,8 +61,8 @@ def to_record(row: Mapping[str, Any], changes: Changes) -> Record | None:
         return None
     with located(chosen[0]):
         regions, links, tag = _results(field(chosen[1], "result", list), changes)
-        tag = tag or row.get(_SHOWN)
-        return ({} if row.get("id") is None else {"id": row["id"]}) | _record(data, tag, regions, links, changes)
+        shown, record = _record(data, tag or row.get(_SHOWN), regions, links, changes)
+        return shown, ({} if row.get("id") is None else {"id": row["id"]}) | record
 
 
 def _chosen_annotation(task: Mapping[str, Any], changes: Changes) -> tuple[str, Any] | None:
@@ -133,7 +139,7 @@ def _link(place: str, result: Mapping[str, Any], changes: Changes) -> RegionLink
     return RegionLink(place, head, tail, labels_field(result, "labels"), symmetric=direction == "bi")
 
 
-def _minimal_record(row: Mapping[str, Any], changes: Changes) -> Record | None:
+def _minimal_record(row: Mapping[str, Any], changes: Changes) -> tuple[str, Record] | None:
     """JSON-MIN puts each tag's regions beside the task's data, and drops relations."""
     if not row["annotation_id"]:
         changes["tasks without a submitted annotation left out"] += 1
@@ -154,7 +160,7 @@ def _is_region(value: Any) -> bool:
 
 def _record(
     data: Mapping[str, Any], tag: str | None, regions: list[Region], links: list[RegionLink], changes: Changes
-) -> Record:
+) -> tuple[str, Record]:
     """An export does not say which field of `data` was shown. It is the likeliest one that the spans fit."""
     keys = [key for key, value in data.items() if isinstance(value, str)]
     keys.sort(key=lambda key: (key != tag, key != "text", -len(data[key])))
@@ -170,7 +176,7 @@ def _record(
         changes.update(attempt)
         if key != "text":
             changes[f'texts taken from the field "{key}"'] += 1
-        return own_fields(data, changes, key) | record
+        return key, own_fields(data, changes, key) | record
     if keys and data[keys[0]].startswith(("/data/", "http://", "https://", "s3://", "gs://")):
         raise DataError(f'"{keys[0]}" holds the address of the text; put the text itself in its place')
     raise errors[0] if errors else DataError(f"the task's data holds no text (found: {', '.join(data) or 'no keys'})")
